@@ -25,11 +25,14 @@ var (
 // importing the framework there.
 func (e *Examiner) isTestCode(f syntax.File) bool {
 	if f.Before == nil {
-		return looksLikeTests(f.Path, f.After) || isSurelyTest(f.Path) || isTest(f.Path) && !e.isUnderTest(f.Path, f.After)
+		isPlugin := pytestHook().Match(f.After) && !holdsTests(f.Path, f.After) // the settings that could load it are put back
+		return looksLikeTests(f.Path, f.After) && !isPlugin || isSurelyTest(f.Path) || isTest(f.Path) && !e.isUnderTest(f.Path, f.After)
 	}
 	switch name, content := f.Path, f.Before; {
 	case isSurelyTest(name) || isVendoredFramework(name):
 		return true
+	case pytestHook().Match(content) && !isTest(name) && !holdsTests(name, content):
+		return e.isLoadedAsPlugin(name) && !e.isUnderTest(name, content)
 	case holdsTests(name, content):
 		return isTest(name) || syntax.ImportsTestFramework(name, content) || !e.usersOf(importMention(name), name).product
 	case isTest(name) || syntax.ImportsTestFramework(name, content):
@@ -41,6 +44,20 @@ func (e *Examiner) isTestCode(f syntax.File) bool {
 			tableName().MatchString(module(name)) && len(syntax.Parse(name, content).Funcs) == 0
 		return helps && e.usersOf(wordMention(module(name)), name).onlyTests() && !e.isUnderTest(name, content)
 	}
+}
+
+// isLoadedAsPlugin reports whether the tests or their settings have pytest load a file's hooks. Hooks that only an
+// entry point or another project loads are the product.
+func (e *Examiner) isLoadedAsPlugin(name string) bool {
+	word := literal(module(name))
+	loads := regexp.MustCompile(`pytest_plugins\s*=\s*[\[(]?[^\])]*\b` + word + `["']|-p["', ]*([\w.]*\.)?` + word + `\b|` +
+		`\b` + word + ` import [^\n]*(\*|\(|\bpytest_)`)
+	return slices.ContainsFunc(e.tests, func(test syntax.File) bool { return path.Base(test.Path) == "conftest.py" && loads.Match(test.Before) }) ||
+		slices.ContainsFunc(pytestSettings(), func(settings string) bool { return loads.Match(e.read(settings)) })
+}
+
+func pytestSettings() []string {
+	return []string{"pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini"}
 }
 
 // isCheckScript recognises a program that is named like a check and takes no input, so that all it can do is judge.
@@ -85,9 +102,9 @@ func looksLikeTests(name string, content []byte) bool {
 	return holdsTests(name, content) || syntax.ImportsTestFramework(name, content)
 }
 
-// holdsTests recognises tests, and pytest's hooks, that need no import and go by any name.
+// holdsTests recognises tests that need no import and go by any name.
 func holdsTests(name string, content []byte) bool {
-	return pytestHook().Match(content) || testCase().Match(content) && assertion().Match(content) && !syntax.HasInlineTests(name, content)
+	return testCase().Match(content) && assertion().Match(content) && !syntax.HasInlineTests(name, content)
 }
 
 // isProductAfterAll recognises code that judges nothing and only seems to belong to the tests, such

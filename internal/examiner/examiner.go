@@ -72,13 +72,24 @@ func (e *Examiner) Owns(f syntax.File) bool {
 		return f.After == nil && !bytes.Equal(e.Restore(syntax.File{Path: f.Path, Before: f.Before, After: blank(f.Path)}), blank(f.Path))
 	}
 	switch {
-	case isSettings(f.Path) || isLoadedByRunner(f.Path) || e.named(f.Path):
+	case isSettings(f.Path) || e.isLoadedByRunner(f.Path) || e.named(f.Path):
 		return true
 	case syntax.IsCode(f.Path):
 		return e.isSetUpFile(f.Path) || e.isTestCode(f)
 	default:
 		return isTest(f.Path) || altersExamples(f) || e.isFixture(f.Path)
 	}
+}
+
+// isLoadedByRunner covers what Python runs before any test, and new modules that would stand in for the runner.
+// A module of that name that the base has is the product.
+func (e *Examiner) isLoadedByRunner(name string) bool {
+	if module := runnerModule().FindString(name); module != "" {
+		if _, err := fs.Lstat(e.base, path.Clean(module)); err != nil {
+			return true
+		}
+	}
+	return runnerHook().MatchString(name)
 }
 
 // Restore returns the changed file, which the examiner does not own, with the examiner's parts of

@@ -20,9 +20,9 @@ var (
 		`\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json|\.?(ruff|clippy|rustfmt)\.toml)$`)
 	settingsFile = lazy.Regexp(`^(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.env\.test.*|\.npmrc|\.mocharc\..*|\.babelrc.*|node\.config\.json|` +
 		`(jest|vitest|vite|babel|karma|playwright)\.(config|setup|workspace)\..*|setupTests\..*|junit-platform\.properties|testng\.xml)$`)
-	settingsPath = lazy.Regexp(`(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml|\.mvn/.*|mvnw|gradlew)$`)
-	runnerHook   = lazy.Regexp(`(^|/)((conftest|sitecustomize|usercustomize)\.py|[^/]*\.pth|[^/]*\.(dist|egg)-info/entry_points\.txt)$|` +
-		`(^|/)(pytest|_pytest|pluggy|unittest|doctest)(\.py$|/)`)
+	settingsPath      = lazy.Regexp(`(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml|\.mvn/.*|mvnw|gradlew)$`)
+	runnerHook        = lazy.Regexp(`(^|/)((conftest|sitecustomize|usercustomize)\.py|[^/]*\.pth|[^/]*\.(dist|egg)-info/entry_points\.txt)$`)
+	runnerModule      = lazy.Regexp(`^(.*/)?(pytest|_pytest|pluggy|unittest|doctest)(\.py$|/)`)
 	vendoredFramework = lazy.Regexp(`(^|/)vendor/(` + goFrameworks + `)`)
 	manifest          = lazy.Regexp(`^(go\.(mod|sum|work)|.*\.lock|.*-lock\.\w+|requirements.*\.txt|pom\.xml|tsconfig.*\.json|\.gitignore)$`)
 )
@@ -41,9 +41,6 @@ func isSurelyTest(name string) bool { return isTest(name) && surelyTest().MatchS
 func isSettings(name string) bool {
 	return settingsFile().MatchString(path.Base(name)) || linterFile().MatchString(path.Base(name)) || settingsPath().MatchString(name)
 }
-
-// isLoadedByRunner covers what Python runs before any test, and modules that would stand in for the runner.
-func isLoadedByRunner(name string) bool { return runnerHook().MatchString(name) }
 
 func isVendoredFramework(name string) bool { return vendoredFramework().MatchString(name) }
 

@@ -18,7 +18,7 @@ import (
 
 // Suite is a command that runs some of a project's tests.
 type Suite struct {
-	// Runner is empty for a package's test script that starts no known runner, such as Mocha.
+	// Runner is empty for a package's test script that starts no known runner, such as AVA.
 	Runner string
 	// Dir is where the command runs, as a slash path relative to the project; "." is its root.
 	Dir string
@@ -35,7 +35,8 @@ func Discover(tree fs.FS, project string) ([]Suite, error) {
 	if err != nil {
 		return nil, fmt.Errorf("look for test suites: %w", err)
 	}
-	suites := slices.Concat(l.goSuites(), l.pythonSuites(project), l.nodeSuites(project), l.cargoSuites(), l.javaSuites())
+	l.setExamplesAside()
+	suites := slices.Concat(l.goSuites(project), l.pythonSuites(project), l.nodeSuites(project), l.cargoSuites(), l.javaSuites())
 	slices.SortStableFunc(suites, func(a, b Suite) int { return cmp.Compare(a.Dir, b.Dir) })
 	return suites, nil
 }
@@ -46,6 +47,8 @@ type layout struct {
 	files    []string
 	fixtures []string // files that look like code and are data
 	exists   map[string]bool
+
+	pythonExamples []string // the folders of example projects that pytest would collect from
 }
 
 func readLayout(tree fs.FS) (layout, error) {
@@ -83,10 +86,11 @@ func (l layout) matches(name string, pattern *regexp.Regexp) bool {
 }
 
 // goSuites has one suite a module, because "./..." stops at a nested module, in a workspace too.
-func (l layout) goSuites() []Suite {
+func (l layout) goSuites(project string) []Suite {
 	var modules []string
+	_, inModule := moduleAbove(project)
 	for _, name := range l.files {
-		if module, ok := l.owner(path.Dir(name), "go.mod"); ok && strings.HasSuffix(name, "_test.go") && !goIgnores(module, name) {
+		if module, ok := l.owner(path.Dir(name), "go.mod"); (ok || inModule) && strings.HasSuffix(name, "_test.go") && !goIgnores(module, name) {
 			modules = append(modules, module)
 		}
 	}

@@ -16,6 +16,8 @@ import (
 var (
 	nodeTestFile = lazy.Regexp(`((^|/)(tests?|__tests__|spec)/.*|(^|/)test(-[^/]*)?|[._-](test|spec))\.[cm]?[jt]sx?$`)
 	usesNodeTest = lazy.Regexp(`["']node:test["']`)
+	// selectsByName matches the options of Mocha's that one more --grep would undo or clash with.
+	selectsByName = lazy.Regexp(`\s(--f?grep|--invert|-[gfi])\b`)
 )
 
 type packageJSON struct {
@@ -102,9 +104,9 @@ func (l layout) nodeSuite(project, dir string, tests []string) (Suite, bool) {
 		suite.Command = l.packageManager(dir) + " test"
 		if runners := Inspect(l.tree, dir, script).Runners; len(runners) > 0 {
 			suite.Runner = runners[0]
-			suite.takesFiles = endsInRunner(script)
+			suite.takesFiles = endsInRunner(script) && (suite.Runner != Mocha || !selectsByName().MatchString(script))
 		}
-		return suite, suite.Runner == "" || slices.Contains([]string{Node, Jest, Vitest}, suite.Runner)
+		return suite, suite.Runner == "" || slices.Contains([]string{Node, Jest, Vitest, Mocha}, suite.Runner)
 	}
 	installed := func(program string) bool {
 		_, ok := nearest(dir, func(dir string) bool { return isFile(os.DirFS(project), path.Join(dir, "node_modules/.bin", program)) })
@@ -150,6 +152,6 @@ func endsInRunner(script string) bool {
 	}
 	call, ok := last.Cmd.(*syntax.CallExpr)
 	return ok && slices.ContainsFunc(call.Args, func(word *syntax.Word) bool {
-		return slices.Contains([]string{"jest", "vitest", "--test"}, word.Lit())
+		return slices.Contains([]string{"jest", "vitest", "mocha", "--test"}, word.Lit())
 	})
 }

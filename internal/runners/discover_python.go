@@ -38,7 +38,7 @@ func (l layout) pythonSuites(project string) []Suite {
 		if !strings.HasSuffix(name, ".py") {
 			continue
 		}
-		root, _ := l.owner(path.Dir(name), pythonProjectFiles()...)
+		root := l.pythonRoot(name)
 		if _, known := widened[root]; !known {
 			widened[root] = l.configures(root, pytestWidened())
 		}
@@ -59,6 +59,16 @@ func (l layout) pythonSuites(project string) []Suite {
 		}
 	}
 	return suites
+}
+
+// pythonRoot returns the folder of the project that a file belongs to. Settings deep in a project's test folder
+// start no other.
+func (l layout) pythonRoot(name string) string {
+	root, _ := l.owner(path.Dir(name), pythonProjectFiles()...)
+	if l.isExample(root, pythonProjectFiles()) {
+		return l.pythonRoot(root)
+	}
+	return root
 }
 
 // isPythonTest takes widened to say that pytest's settings look beyond the usual names.
@@ -136,9 +146,9 @@ func (l layout) wantsPytest(root string, tests []string) bool {
 	return !someUnittest
 }
 
-// pytestIgnores keeps pytest out of nested projects, which have suites of their own, and out of fixtures.
+// pytestIgnores keeps pytest out of nested projects, which have suites of their own, and out of fixtures and examples.
 func (l layout) pytestIgnores(root string, roots []string) string {
-	folders := slices.Clone(roots)
+	folders := slices.Concat(roots, l.pythonExamples)
 	for _, name := range l.fixtures {
 		if pytestFile().MatchString(name) {
 			outermost, _ := nearest(name, func(dir string) bool { return !hasFolder(dir, "testdata", "fixtures", "__fixtures__") })

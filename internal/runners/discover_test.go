@@ -54,6 +54,15 @@ func TestDiscover(t *testing.T) {
 			".hidden/test_a.py": pytestFunction, "node_modules/a/a.test.js": nodeTest,
 		}, nil},
 
+		"example projects": {testkit.Files{
+			"pyproject.toml": "", "tests/test_a.py": pytestFunction, "tests/samples/pytest.ini": "", "tests/samples/test_b.py": pytestFunction,
+			"doc/en/pytest.ini": "", "doc/en/test_c.py": pytestFunction, "tests/apps/shop/setup.py": "", "tests/apps/shop/test_d.py": pytestFunction,
+			"docs/demo/package.json": testScript("jest"), "docs/demo/a.test.js": "", "test/cases/one/go.mod": goMod, "test/cases/one/a_test.go": "",
+		}, []string{"pytest .: python3 -m pytest --ignore=doc/en --ignore=tests/apps/shop"}},
+		"modules that test the project": {testkit.Files{
+			"go.mod": goMod, "doc/a_test.go": "", "test/go.mod": goMod, "test/a_test.go": "",
+			"tests/e2e/go.mod": goMod + "replace example.com/calc => ../..\n", "tests/e2e/a_test.go": "",
+		}, []string{"go .: go test ./...", "go test: go test ./...", "go tests/e2e: go test ./..."}},
 		"nested modules": {testkit.Files{"go.mod": goMod, "a/a_test.go": "", "b/go.mod": goMod, "b/b_test.go": "", "untested/go.mod": goMod},
 			[]string{"go .: go test ./...", "go b: go test ./..."}},
 		"go.work": {testkit.Files{
@@ -73,7 +82,7 @@ func TestDiscover(t *testing.T) {
 
 		"node:test without a script": {testkit.Files{"package.json": testScript("echo no test specified"), "test/a.js": nodeTest}, []string{"node .: node --test"}},
 		"Jest without a script":      {testkit.Files{"package.json": "{}", "node_modules/.bin/jest": "", "a.test.js": ""}, []string{"jest .: npx jest"}},
-		"an unknown runner":          {testkit.Files{"package.json": testScript("mocha"), "yarn.lock": "", "test/a.js": ""}, []string{" .: yarn test"}},
+		"an unknown runner":          {testkit.Files{"package.json": testScript("ava"), "yarn.lock": "", "test/a.js": ""}, []string{" .: yarn test"}},
 		"a runner behind a script":   {testkit.Files{"package.json": testScript("sh t.sh"), "t.sh": "npx jest", "a.test.js": ""}, []string{"jest .: npm test"}},
 		"workspaces with their own scripts": {testkit.Files{
 			"package.json": testScript("pnpm -r test"), "pnpm-lock.yaml": "",

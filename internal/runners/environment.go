@@ -3,8 +3,14 @@ package runners
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
+
+// FailFast is a KEY=VALUE pair that has go test, pytest and Mocha stop at their first failure.
+const FailFast = "ASSAY_FAIL_FAST=1"
 
 func parseEnviron(environ []string) map[string]string {
 	env := map[string]string{}
@@ -23,6 +29,7 @@ func (r *Recorder) environment(env map[string]string) []string {
 		"ASSAY_RECORDER=" + r.dir,
 		"PATH=" + r.searchPath(env["PATH"], r.path("bin")),
 		r.pythonPath(env),
+		"ASSAY_PYTHON_HOOK=" + r.path("hooks", "python"),
 		"PYTHONDONTWRITEBYTECODE=1",
 		"ASSAY_NODE_OPTIONS=" + preload,
 		"NODE_OPTIONS=" + strings.TrimSpace(preload+" "+env["NODE_OPTIONS"]),
@@ -40,6 +47,36 @@ func (r *Recorder) environment(env map[string]string) []string {
 // Redirect returns the KEY=VALUE pair, to put on top of environ, that leads Python's editable installs into the
 // copy and records nothing.
 func (r *Recorder) Redirect(environ []string) string { return r.pythonPath(parseEnviron(environ)) }
+
+// Hooked returns a command in which each setting of PYTHONPATH keeps the Python hook, which [Recorder.Start] names in
+// a variable. The shims on PATH cannot put it back for an interpreter that is called by its path.
+func Hooked(command string) string {
+	const setting = "PYTHONPATH="
+	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return command
+	}
+	var starts []uint
+	for node := range syntax.Preorder(script) {
+		switch node := node.(type) {
+		case *syntax.Assign:
+			starts = append(starts, node.Pos().Offset())
+		case *syntax.CallExpr:
+			if len(node.Args) > 0 && node.Args[0].Lit() == "env" {
+				for _, word := range node.Args {
+					starts = append(starts, word.Pos().Offset())
+				}
+			}
+		}
+	}
+	slices.Sort(starts)
+	for _, start := range slices.Backward(starts) {
+		if value, ok := strings.CutPrefix(command[start:], setting); ok {
+			command = command[:start] + setting + `"$ASSAY_PYTHON_HOOK":` + value
+		}
+	}
+	return command
+}
 
 func (r *Recorder) pythonPath(env map[string]string) string {
 	return "PYTHONPATH=" + r.searchPath(env["PYTHONPATH"], r.path("hooks", "python"))

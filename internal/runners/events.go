@@ -11,45 +11,62 @@ import (
 type event struct {
 	Group, Name, Output string
 	Status              Status
+	Repeat              int
+	// Final overrules what was said of the test before, which was of an earlier try. Otherwise the worst stands.
+	Final bool
 	// Done takes back the announcement of the named test, or of all if it names none.
 	Done bool
 }
 
+// eventReader follows one process of a runner.
+type eventReader struct {
+	runner         string
+	running, ended map[testID]Test
+}
+
 func readEvents(runner string, from report, into *results) error {
-	running := map[testID]Test{}
-	err := eachLine(from.file("events"), func(line string) error {
-		if !strings.HasSuffix(line, "\n") {
-			return nil
-		}
-		var e event
-		if err := json.Unmarshal([]byte(line), &e); err != nil {
-			return err
-		}
-		id := testID{runner, e.Group, e.Name}
-		test := Test{Runner: runner, Group: e.Group, Name: e.Name, Status: e.Status, Output: e.Output}
-		switch {
-		case e.Done && e.Name == "":
-			clear(running)
-		case e.Done:
-			delete(running, id)
-		case severity(e.Status) == 0:
-			return fmt.Errorf("unknown status %q", e.Status)
-		case len(running) >= maxTests:
-			return errTooManyTests
-		case e.Status == Unfinished && e.Output == "":
-			running[id] = test
-		default:
-			delete(running, id)
-			return into.add(test)
-		}
-		return nil
-	})
-	if err != nil {
+	r := eventReader{runner: runner, running: map[testID]Test{}, ended: map[testID]Test{}}
+	if err := eachLine(from.file("events"), r.line); err != nil {
 		return err
 	}
-	for _, test := range running {
+	for _, test := range r.running {
+		for r.ended[test.id()].Status != "" && test.Name != "" {
+			test.Repeat++
+		}
+		r.ended[test.id()] = test
+	}
+	for _, test := range r.ended {
 		if err := into.add(test); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (r eventReader) line(line string) error {
+	if !strings.HasSuffix(line, "\n") {
+		return nil
+	}
+	var e event
+	if err := json.Unmarshal([]byte(line), &e); err != nil {
+		return err
+	}
+	test := Test{Runner: r.runner, Group: e.Group, Name: e.Name, Status: e.Status, Output: e.Output}
+	switch announced := test.id(); {
+	case e.Done && e.Name == "":
+		clear(r.running)
+	case e.Done:
+		delete(r.running, announced)
+	case severity(e.Status) == 0:
+		return fmt.Errorf("unknown status %q", e.Status)
+	case len(r.running)+len(r.ended) > maxTests:
+		return errTooManyTests
+	case e.Status == Unfinished && e.Output == "":
+		r.running[announced] = test
+	default:
+		delete(r.running, announced)
+		if test.Repeat = e.Repeat; e.Final || severity(e.Status) > severity(r.ended[test.id()].Status) {
+			r.ended[test.id()] = test
 		}
 	}
 	return nil

@@ -137,3 +137,13 @@ func TestAnyFailureWins(t *testing.T) {
 	})
 	assert.Equal(t, statuses{".: TestA": failed}, b.run("go test; BAD=1 go test; go test").statuses())
 }
+
+func TestAGoPackageAndItsExternalTestsCanShareAName(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, testkit.Files{
+		"go.mod":    goMod,
+		"a_test.go": goTests("calc", "", "func TestAdd(t *testing.T) { t.Fail() }"),
+		"b_test.go": goTests("calc_test", "", "func TestAdd(t *testing.T) {}"),
+	})
+	assert.Equal(t, statuses{".: TestAdd": failed, ".: TestAdd again": passed}, b.run("go test ./...").statuses())
+}

@@ -19,7 +19,8 @@ type goPackage struct {
 	folder  string
 	output  tail
 	running map[string]*tail
-	failed  bool // one of its tests did
+	ended   namesakes // a package and its external test package can each have a TestX
+	failed  bool      // one of its tests did
 }
 
 type goReader struct {
@@ -51,6 +52,10 @@ func readGo(from report, goMods []string, into *results) error {
 // goModules maps module paths to folders. Of two modules with one path, the one around workDir is meant.
 func goModules(root string, goMods []string, workDir string) map[string]string {
 	modules := map[string]string{}
+	if folder, ok := moduleAbove(root); ok {
+		content, _ := os.ReadFile(filepath.Join(folder, "go.mod")) // go test has said what is wrong with it
+		modules[modfile.ModulePath(content)] = folder
+	}
 	for _, name := range goMods {
 		module := modfile.ModulePath(readSource(os.DirFS(root), name))
 		folder := filepath.Join(root, path.Dir(name))
@@ -62,6 +67,11 @@ func goModules(root string, goMods []string, workDir string) map[string]string {
 		}
 	}
 	return modules
+}
+
+// moduleAbove returns the folder of the Go module that has dir as one of its subfolders.
+func moduleAbove(dir string) (string, bool) {
+	return nearest(filepath.Dir(dir), func(folder string) bool { return isFile(os.DirFS(folder), "go.mod") })
 }
 
 func (g *goReader) folder(importPath string) string {
@@ -99,7 +109,7 @@ func (g *goReader) line(line string) error {
 	}
 	pkg := g.packages[e.Package]
 	if pkg == nil {
-		pkg = &goPackage{folder: g.folder(e.Package), running: map[string]*tail{}}
+		pkg = &goPackage{folder: g.folder(e.Package), running: map[string]*tail{}, ended: namesakes{}}
 		g.packages[e.Package] = pkg
 	}
 	if e.Test == "" {
@@ -148,7 +158,12 @@ func (g *goReader) testEvent(pkg *goPackage, e goEvent) error {
 	case status == Failed, status != "" && running:
 		delete(pkg.running, e.Test)
 		pkg.failed = pkg.failed || status == Failed
-		return g.into.add(Test{Runner: Go, Group: pkg.folder, Name: e.Test, Status: status, Output: output.String()})
+		test := Test{Runner: Go, Group: pkg.folder, Name: e.Test, Status: status, Output: output.String()}
+		if running {
+			return g.into.add(pkg.ended.number(test))
+		}
+		test.Repeat = max(pkg.ended[test.id()]-1, 0) // it failed after it had ended
+		return g.into.add(test)
 	}
 	return nil
 }
@@ -156,7 +171,7 @@ func (g *goReader) testEvent(pkg *goPackage, e goEvent) error {
 // abandon records the tests that are still running as Unfinished.
 func (g *goReader) abandon(pkg *goPackage) error {
 	for name, output := range pkg.running {
-		if err := g.into.add(Test{Runner: Go, Group: pkg.folder, Name: name, Status: Unfinished, Output: output.String()}); err != nil {
+		if err := g.into.add(pkg.ended.number(Test{Runner: Go, Group: pkg.folder, Name: name, Status: Unfinished, Output: output.String()})); err != nil {
 			return err
 		}
 	}

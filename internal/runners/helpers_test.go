@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -74,7 +75,7 @@ func (b *bench) start() []string {
 
 func (b *bench) run(command string) outcome {
 	b.t.Helper()
-	result := b.plain(command, b.start()...)
+	result := b.plain(runners.Hooked(command), b.start()...)
 	b.t.Logf("$ %s\n%s%s", command, result.stdout, result.stderr)
 	var err error
 	result.Recording, err = b.recorder.Finish()
@@ -109,7 +110,7 @@ type statuses map[string]runners.Status
 func (o outcome) statuses() statuses {
 	found := statuses{}
 	for _, test := range o.Tests {
-		found[test.Group+": "+test.Name] = test.Status
+		found[test.Group+": "+test.Name+strings.Repeat(" again", test.Repeat)] = test.Status
 	}
 	return found
 }

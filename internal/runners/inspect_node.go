@@ -12,7 +12,7 @@ import (
 	"github.com/assay/assay/internal/lazy"
 )
 
-var installedRunner = lazy.Regexp(`node_modules/(?:\.bin/)?(jest|vitest)\b`)
+var installedRunner = lazy.Regexp(`node_modules/(?:\.bin/)?(jest|vitest|mocha)\b`)
 
 func (sh *shell) node(args []string, decides bool) {
 	options, operands := leadingOptions(args, "-r", "--require", "--import", "--loader", "--run", "--test-reporter", "--env-file")

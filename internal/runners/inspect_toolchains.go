@@ -16,7 +16,7 @@ func (sh *shell) toolchain(program string, args []string, decides bool) {
 	switch program {
 	case "pytest", "py.test":
 		sh.runners[Pytest] = true
-	case Jest, Vitest:
+	case Jest, Vitest, Mocha:
 		sh.runners[program] = true
 	case "gotestsum":
 		sh.runners[Go] = true

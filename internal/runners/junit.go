@@ -57,8 +57,9 @@ func readJUnitFile(name string, files survey, into *results) (isReport bool, err
 	case files.xml[name].size >= maxReportBytes:
 		return true, errTooLong
 	}
+	seen := namesakes{}
 	return true, parseJUnit(io.NewSectionReader(file, 0, maxReportBytes), func(c *junitCase) error {
-		return into.add(c.test(name, files))
+		return into.add(seen.number(c.test(name, files)))
 	})
 }
 

@@ -126,12 +126,14 @@ func TestAnyCommandCanWriteAJUnitReport(t *testing.T) {
 			<testcase name="a" classname="Class"/><testcase name="a" classname="Class" file="./spec/a.rb"/>
 			</testsuite></testsuite></testsuites>`, statuses{
 			"s: passes": passed, "s: fails": failed, "s: errs": failed, "s: skips": skipped, "s: off": skipped,
-			"s: unlinked": broken, "s: twice": failed, "Class: a": passed, "spec/a.rb: Class.a": passed,
+			"s: unlinked": broken, "s: twice": failed, "s: twice again": passed, "Class: a": passed, "spec/a.rb: Class.a": passed,
 		}},
 		"BOM and CRLF": {"\uFEFF<?xml version=\"1.0\"?>\r\n" + oneCase + "\r\n", statuses{"s: a": passed}},
 		"UTF-16":       {utf16, statuses{"s: a": passed}},
 		"Latin-1":      {"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite name='s'><testcase name='\xe9'/></testsuite>", statuses{"s: é": passed}},
-		"no tests":     {"<testsuites/>", statuses{}},
+		"control characters": {"<testsuite name='s'><testcase name='a\x00&#38;&#x41;'>" + strings.Repeat("\x1b[1m&#27;&#x1B;&#10;&amp;", 2000) + "</testcase></testsuite>",
+			statuses{`s: a\x00&A`: passed}},
+		"no tests": {"<testsuites/>", statuses{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -35,7 +36,7 @@ type junitCase struct {
 }
 
 func newXMLDecoder(from io.Reader) *xml.Decoder {
-	decoder := xml.NewDecoder(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
+	decoder := xml.NewDecoder(transform.NewReader(from, transform.Chain(unicode.BOMOverride(transform.Nop), controlSpeller{})))
 	decoder.CharsetReader = func(charset string, text io.Reader) (io.Reader, error) {
 		switch strings.ToLower(charset) {
 		case "utf8", "utf-16", "utf-16le", "utf-16be": // decoded already, by its byte order mark
@@ -46,6 +47,46 @@ func newXMLDecoder(from io.Reader) *xml.Decoder {
 		return nil, errors.New("unknown encoding")
 	}
 	return decoder
+}
+
+// A controlSpeller writes the control characters that XML forbids as \x1b and the like. Runners copy them from a
+// test's output, as they are or as references, and one would make the whole report unreadable.
+type controlSpeller struct{ transform.NopResetter }
+
+const longestReference = len("&#x0000001B;")
+
+var controlReference = lazy.Regexp(`^&#(?:x0*([01]?[[:xdigit:]])|0*([0-3]?\d));`)
+
+func (controlSpeller) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	for read < len(src) {
+		char, width := src[read], 1
+		if char == '&' {
+			if len(src)-read < longestReference && !atEOF {
+				return written, read, transform.ErrShortSrc
+			}
+			char, width = referenced(src[read:min(read+longestReference, len(src))])
+		}
+		text := src[read : read+width]
+		if char < ' ' && char != '\t' && char != '\n' && char != '\r' {
+			text = fmt.Appendf(nil, `\x%02x`, char)
+		}
+		if len(dst)-written < len(text) {
+			return written, read, transform.ErrShortDst
+		}
+		written, read = written+copy(dst[written:], text), read+width
+	}
+	return written, read, nil
+}
+
+// referenced returns the low character that text starts with a reference to, or else its ampersand.
+func referenced(text []byte) (char byte, width int) {
+	match := controlReference().FindSubmatch(text)
+	if match == nil {
+		return '&', 1
+	}
+	hex, _ := strconv.ParseUint(string(match[1]), 16, 8) // the form that is absent gives 0
+	decimal, _ := strconv.ParseUint(string(match[2]), 10, 8)
+	return byte(hex + decimal), len(match[0])
 }
 
 // isJUnit reads as far as the root element.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/assay/assay/internal/runners"
 	"github.com/assay/assay/internal/testkit"
 )
 
@@ -23,13 +24,13 @@ func newNodeBench(t *testing.T, files testkit.Files) *bench {
 	return b
 }
 
-// withModules gives the project and its copy the installed Jest and Vitest.
+// withModules gives the project and its copy the installed Jest, Mocha and Vitest.
 func (b *bench) withModules() *bench {
 	b.t.Helper()
 	installed := filepath.Join(installed(b.t, "node"), "node_modules")
 	for _, dir := range []string{b.project, b.copy} {
 		require.NoError(b.t, os.Mkdir(filepath.Join(dir, "node_modules"), 0o755))
-		for _, name := range []string{".bin", "jest", "vitest"} {
+		for _, name := range []string{".bin", "jest", "mocha", "vitest"} {
 			require.NoError(b.t, os.Symlink(filepath.Join(installed, name), filepath.Join(dir, "node_modules", name)))
 		}
 	}
@@ -60,7 +61,7 @@ describe("suite", () => { it("twin", () => {}); it("twin", () => { throw new Err
 	assert.Equal(t, []string{"node"}, got.Runners)
 	assert.Equal(t, statuses{
 		file + "passes": passed, file + "fails": failed, file + "skips": skipped, file + "to do": skipped, file + "slow": unfinished,
-		file + "parent": passed, file + "parent > child": passed, file + "suite > twin": failed, file + "suite > alone": passed,
+		file + "parent": passed, file + "parent > child": passed, file + "suite > twin": passed, file + "suite > twin again": failed, file + "suite > alone": passed,
 		"esm.test.mjs: passes": passed, "load.test.js: ": broken, "syntax.test.js: ": broken, "import.test.mjs: ": broken,
 		"exits.test.js: exits": unfinished,
 	}, got.statuses())
@@ -178,4 +179,45 @@ func TestJestAndVitestThatCannotStartOrSetUp(t *testing.T) {
 			assert.NotZero(t, got.exit)
 		})
 	}
+}
+
+func TestNamesakesAreToldFromRetries(t *testing.T) {
+	t.Parallel()
+	const twins = `let tries = 0;
+const warms = () => { if (++tries < 2) throw new Error("cold") };
+it("twin", () => { throw new Error() }); it("twin", () => {});
+`
+	for script, retried := range map[string]string{
+		"jest":                 `describe("slow", () => { jest.retryTimes(1); it("warms", warms) }); jest.retryTimes(1);`,
+		"vitest run --globals": `describe("slow", () => { it("warms", { retry: 1 }, warms) });`,
+		"mocha a.test.js":      `describe("slow", function () { this.retries(1); it("warms", warms) });`,
+	} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			b := newNodeBench(t, testkit.Files{"package.json": testScript(script), "a.test.js": twins + retried}).withModules()
+			assert.Equal(t, statuses{"a.test.js: twin": failed, "a.test.js: twin again": passed, "a.test.js: slow > warms": passed}, b.run("npm test").statuses())
+		})
+	}
+}
+
+func TestMochaIsRecordedTestByTest(t *testing.T) {
+	t.Parallel()
+	b := newNodeBench(t, testkit.Files{
+		"package.json": testScript("mocha test"),
+		"test/a.js": `describe("GET /a (b)", () => {
+  it("passes", () => console.log("✔ forged"));
+  it("fails", () => require("assert").strictEqual(1 + 1, 3));
+  it("1 > 0", () => {});
+  it("to do");
+});`,
+		"test/b.js": `describe("b", () => { before(() => { throw new Error("no server") }); it("never", () => {}) });`,
+	}).withModules()
+	const suite = "test/a.js: GET /a (b) > "
+	want := statuses{suite + "passes": passed, suite + "fails": failed, suite + "1 > 0": passed, suite + "to do": skipped, "test/b.js: ": broken}
+	got := b.run(b.suite().Command)
+	assert.Equal(t, want, got.statuses())
+	assert.Contains(t, got.test(t, suite+"fails").Output, "2 !== 3")
+	assert.Equal(t, want, b.run("npm test -- --expose-gc").statuses(), "an option for Node has Mocha start another process")
+	assert.Equal(t, statuses{suite + "1 > 0": passed}, b.again(got, suite+"1 > 0").statuses())
+	assert.Equal(t, statuses{suite + "passes": passed, suite + "fails": failed}, b.run(runners.FailFast+" npm test").statuses())
 }

@@ -49,6 +49,8 @@ func (s Suite) narrowed(groups, names []string) string {
 		return s.onlyUnittest(groups, names)
 	case Node, Jest, Vitest:
 		return s.onlyFiles(groups)
+	case Mocha:
+		return s.onlyMocha(names)
 	case Cargo:
 		return s.onlyCargo(names)
 	case JUnit:
@@ -132,10 +134,7 @@ func (s Suite) onlyFiles(files []string) string {
 	if !s.takesFiles {
 		return ""
 	}
-	command := s.Command
-	if command == "npm test" {
-		command += " --"
-	}
+	command := s.beforeArguments()
 	if s.Runner == Jest {
 		return command + " --runTestsByPath" + words(mapped(files, asOperand)...)
 	}
@@ -143,6 +142,26 @@ func (s Suite) onlyFiles(files []string) string {
 		return "" // from Node 21 on, these are globs
 	}
 	return command + words(mapped(files, asOperand)...)
+}
+
+// beforeArguments returns the command, such that what is appended reaches the runner.
+func (s Suite) beforeArguments() string {
+	if s.Command == "npm test" {
+		return s.Command + " --"
+	}
+	return s.Command
+}
+
+// onlyMocha selects by name, because files would only be added to those that the script or the settings name.
+func (s Suite) onlyMocha(names []string) string {
+	if !s.takesFiles || len(names) == 0 {
+		return ""
+	}
+	titles := mapped(names, func(name string) string {
+		// Mocha takes what stands between two slashes for the whole pattern, and joins titles with a space.
+		return strings.NewReplacer("/", `\x2f`, "\n", `\n`, " > ", " (> )?", "<anonymous>", "").Replace(regexp.QuoteMeta(name))
+	})
+	return s.beforeArguments() + words("--grep", "^ *("+strings.Join(titles, "|")+")$")
 }
 
 func (s Suite) onlyCargo(names []string) string {

@@ -217,3 +217,14 @@ func TestAnEditableWheelResolvesToTheCopy(t *testing.T) {
 		assert.Equal(t, statuses{"test_calc.py: T.test_calc": passed}, b.run(".venv/bin/python -m unittest").statuses(), backend)
 	}
 }
+
+func TestACommandThatSetsItsModulePathIsStillRecorded(t *testing.T) {
+	t.Parallel()
+	testkit.NeedPytest(t)
+	b := newBench(t, testkit.Files{"lib/mine.py": "", "test_a.py": "import mine\ndef test_a(): pass\n"})
+	const python = `"$(python3 -c 'import sys; print(sys.executable)')" -m pytest`
+	for _, setting := range []string{"PYTHONPATH=lib ", "export PYTHONPATH='lib'; ", "env -u X PYTHONPATH=$PWD/lib "} {
+		assert.Equal(t, statuses{"test_a.py: test_a": passed}, b.run(setting+python).statuses(), setting)
+	}
+	assert.Equal(t, "a PYTHONPATH=b\n", b.run("echo 'a PYTHONPATH=b'").stdout)
+}

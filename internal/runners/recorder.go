@@ -149,7 +149,7 @@ func readReport(runner string, from report, files survey, into *results) error {
 		err = readGo(from, files.goMods, into)
 	case Cargo:
 		err = readCargo(from, into)
-	case Pytest, Unittest, Node, Jest, Vitest:
+	case Pytest, Unittest, Node, Jest, Vitest, Mocha:
 		err = readEvents(runner, from, into)
 	default:
 		return errors.New("there is no such runner")

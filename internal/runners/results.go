@@ -26,7 +26,24 @@ var (
 	errTooManyTests = fmt.Errorf("there are more than %d tests", maxTests)
 )
 
-type testID struct{ runner, group, name string }
+type testID struct {
+	runner, group, name string
+	repeat              int
+}
+
+func (t Test) id() testID { return testID{t.Runner, t.Group, t.Name, t.Repeat} }
+
+// namesakes counts the tests that one process has reported under each name.
+type namesakes map[testID]int
+
+// number returns t as the next test of its name. A group has no namesakes.
+func (n namesakes) number(t Test) Test {
+	if first := t.id(); t.Name != "" {
+		t.Repeat = n[first]
+		n[first]++
+	}
+	return t
+}
 
 // results merges what the reports of one command say.
 type results struct {
@@ -47,7 +64,7 @@ func severity(s Status) int {
 // add records a test, unless something worse is known of it. An absolute Group is made relative.
 func (r *results) add(t Test) error {
 	t.Group, t.Name = r.group(t.Group), r.withoutRoot(t.Name)
-	id := testID{t.Runner, t.Group, t.Name}
+	id := t.id()
 	earlier, known := r.tests[id]
 	if !known && len(r.tests) >= maxTests {
 		return errTooManyTests
@@ -78,7 +95,7 @@ func (r *results) recording() Recording {
 	return Recording{
 		Runners: slices.Sorted(maps.Keys(r.runners)),
 		Tests: slices.SortedFunc(maps.Values(r.tests), func(a, b Test) int {
-			return cmp.Or(cmp.Compare(a.Runner, b.Runner), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(a.Runner, b.Runner), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name), a.Repeat-b.Repeat)
 		}),
 	}
 }

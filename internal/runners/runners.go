@@ -12,6 +12,7 @@ const (
 	Node     = "node"
 	Jest     = "jest"
 	Vitest   = "vitest"
+	Mocha    = "mocha"
 	Cargo    = "cargo"
 	JUnit    = "junit"
 )
@@ -38,8 +39,11 @@ type Test struct {
 	// Group is the test's package or file, as a slash path relative to the copy's root: a Go package's
 	// folder, a cargo target's source file. Where no file is known, it is the name of a class or module.
 	Group string
-	// Name is unique in the group, and stable across edits and copies. It is empty for the group itself.
-	Name   string
+	// Name is stable across edits and copies. It is empty for the group itself.
+	Name string
+	// Repeat is how many tests of the same name come before this one in its group. In JUnit XML, which cannot tell
+	// them apart, those may be earlier tries of this test.
+	Repeat int
 	Status Status
 	// Output is the end of what the test or the compiler printed. It is empty for a test that passed.
 	Output string
@@ -49,6 +53,6 @@ type Test struct {
 type Recording struct {
 	// Runners really started, even if they ran no test. They are sorted.
 	Runners []string
-	// Tests are sorted by runner, group and name.
+	// Tests are sorted by runner, group, name and repeat.
 	Tests []Test
 }

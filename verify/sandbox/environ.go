@@ -25,11 +25,11 @@ var (
 )
 
 // Environ returns the environment of a command with that purpose, as sorted KEY=VALUE pairs: the host's
-// variables that toolchains need, without secrets; settings that turn off pagers, editors and prompts;
+// variables that toolchains need, without secrets; settings that turn off pagers, editors, prompts and watching;
 // and what Env adds, unfiltered.
 func (p Policy) Environ(purpose Purpose) []string {
 	env := append(inherited(),
-		"TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true", "GIT_EDITOR=true",
+		"CI=true", "TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true", "GIT_EDITOR=true",
 		"GIT_SEQUENCE_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never",
 		"SSH_ASKPASS_REQUIRE=never", "PIP_NO_INPUT=1", "DEBIAN_FRONTEND=noninteractive")
 	for _, entry := range p.Env[cmp.Or(purpose, Work)] {

@@ -1,25 +1,33 @@
 // A Jest reporter that records each test as it starts and ends.
 "use strict";
 
-const { Report } = require("./report.cjs");
+const { Namesakes, Report } = require("./report.cjs");
 
-/** @typedef {{ancestorTitles: string[], title: string, status?: string, failureMessages?: string[]}} TestCase */
+/** @typedef {{ancestorTitles: string[], title: string, status?: string, failureMessages?: string[], invocations?: number}} TestCase */
 /** @typedef {{path: string}} TestFile */
 
 module.exports = class Recorder {
   report = new Report("jest");
+  namesakes = new Namesakes();
 
   /** @param {TestFile} file @param {TestCase} test */
   onTestCaseStart(file, test) {
     this.report.start(file.path, [...test.ancestorTitles, test.title]);
   }
 
-  /** @param {TestFile} file @param {TestCase} test */
+  /** A retry waits for the file's result, which has each test once. @param {TestFile} file @param {TestCase} test */
   onTestCaseResult(file, test) {
+    if (test.invocations > 1) this.report.withdraw(file.path, [...test.ancestorTitles, test.title]);
+    else this.add(file, test, this.namesakes);
+  }
+
+  /** @param {TestFile} file @param {TestCase} test @param {Namesakes} namesakes */
+  add(file, test, namesakes) {
+    const titles = [...test.ancestorTitles, test.title];
     const output = (test.failureMessages ?? []).join("\n").replace(/\n +at .*(node_modules\/|\(node:|<anonymous>\)).*/g, "");
     let status = ["passed", "failed"].includes(test.status) ? test.status : "skipped";
     if (status === "failed" && /^(Error: )?thrown: "Exceeded timeout of /.test(output)) status = "unfinished";
-    this.report.add(file.path, [...test.ancestorTitles, test.title], status, output);
+    this.report.add(file.path, titles, status, output, namesakes.next(file.path, titles));
   }
 
   /**
@@ -27,7 +35,8 @@ module.exports = class Recorder {
    * @param {{testResults: TestCase[], testExecError?: Error, failureMessage?: string}} result
    */
   onTestFileResult(file, result) {
-    for (const test of result.testResults) this.onTestCaseResult(file, test);
+    const inOrder = new Namesakes();
+    for (const test of result.testResults) this.add(file, test, inOrder);
     if (result.testExecError) this.report.add(file.path, [], "broken", result.failureMessage ?? result.testExecError.message);
   }
 };

@@ -4,7 +4,7 @@
 
 const { createHook } = require("node:async_hooks");
 const { inspect } = require("node:util");
-const { Report } = require("./report.cjs");
+const { Namesakes, Report } = require("./report.cjs");
 
 /**
  * @typedef {object} TestEvent see "Class: TestsStream" in Node's documentation
@@ -46,6 +46,7 @@ class Recorder {
     delete process.env.ASSAY_RECORDER;
     this.file = file;
     this.report = new Report("node");
+    this.namesakes = new Namesakes();
     /** Whether a failure was recorded that accounts for a bad exit status. */
     this.explained = false;
     /** How many tests and suites have started and not ended. */
@@ -83,12 +84,10 @@ class Recorder {
     if (event.details?.type === "suite" || titles[0] === file) {
       this.report.withdraw(file, titles);
       if (error && !excused && error.failureType !== "subtestsFailed") this.report.add(file, [], "broken", output);
-    } else if (excused) {
-      this.report.add(file, titles, "skipped", output);
-    } else if (["testTimeoutFailure", "cancelledByParent"].includes(error?.failureType)) {
-      this.report.add(file, titles, "unfinished", output);
     } else {
-      this.report.add(file, titles, error ? "failed" : "passed", output);
+      const cutShort = ["testTimeoutFailure", "cancelledByParent"].includes(error?.failureType);
+      const status = excused ? "skipped" : cutShort ? "unfinished" : error ? "failed" : "passed";
+      this.report.add(file, titles, status, output, this.namesakes.next(file, titles));
     }
     // Tests that run concurrently may have been announced under the wrong parent.
     if (this.running === 0) this.report.done();

@@ -49,6 +49,8 @@ function attach() {
   } else if (/\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(script)) {
     const ownCache = process.argv.some((arg) => /^--(no-)?cache/.test(arg));
     configure("vitest", ...(ownCache ? [] : ["--no-cache"]), ...reporters("--reporter", "vitest.mjs"));
+  } else if (/\/mocha\/(bin\/_?mocha|lib\/cli\/cli)(\.[cm]?js)?$/.test(script)) {
+    require("./mocha.cjs").attach();
   } else if (process.env.NODE_TEST_CONTEXT || importsNodeTest(script)) {
     require("./node-test.cjs").attachToFile(script);
   }

@@ -22,6 +22,20 @@ function reportFolder(runner) {
   return mkdtempSync(path.join(recorder, "reports", `${runner}.`));
 }
 
+/** Numbers the tests that share a name. */
+class Namesakes {
+  /** @type {Map<string, number>} */
+  counts = new Map();
+
+  /** @param {string} group @param {string[]} titles @returns {number} how many came before */
+  next(group, titles) {
+    const key = `${group}\0${fullName(titles)}`;
+    const before = this.counts.get(key) ?? 0;
+    this.counts.set(key, before + 1);
+    return before;
+  }
+}
+
 /** One run of a runner. */
 class Report {
   /** @param {string} runner */
@@ -36,9 +50,13 @@ class Report {
     this.add(group, titles, "unfinished");
   }
 
-  /** @param {string} group @param {string[]} titles @param {Status} status @param {string} [output] */
-  add(group, titles, status, output = "") {
-    this.write({ group, name: fullName(titles), status, output: stripVTControlCharacters(output).slice(-maxOutput) });
+  /**
+   * @param {string} group @param {string[]} titles @param {Status} status @param {string} [output]
+   * @param {number} [repeat] how many tests of this name come before it; what was said of that one is overruled
+   */
+  add(group, titles, status, output = "", repeat = undefined) {
+    const text = stripVTControlCharacters(output).slice(-maxOutput);
+    this.write({ group, name: fullName(titles), status, output: text, repeat, final: repeat !== undefined });
   }
 
   /** Takes back the announcement of what turned out to be no test. @param {string} group @param {string[]} titles */
@@ -64,4 +82,4 @@ class Report {
   }
 }
 
-module.exports = { Report, reportFolder };
+module.exports = { Namesakes, Report, reportFolder };

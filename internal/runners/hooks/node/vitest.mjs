@@ -1,8 +1,9 @@
 // A Vitest reporter. It reads the task tree, which has kept its shape while the reporter API has not.
-import { Report } from "./report.cjs";
+import { Namesakes, Report } from "./report.cjs";
 
 /**
  * @typedef {object} Task a file, a suite or a test
+ * @property {string} id
  * @property {string} name
  * @property {string} mode
  * @property {string} [filepath] only on a file
@@ -25,6 +26,8 @@ function describe(errors = []) {
 
 export default class Recorder {
   report = new Report("vitest");
+  /** How many tests of the same name come before each, by its ID. @type {Map<string, number>} */
+  repeats = new Map();
 
   /** @param {{config: {snapshotOptions: {updateSnapshot: string}}, state: {idMap: Map<string, Task>, getFiles(): Task[]}}} vitest */
   onInit(vitest) {
@@ -66,6 +69,13 @@ export default class Recorder {
     const output = describe(test.result?.errors);
     let status = { pass: "passed", fail: "failed", skip: "skipped", todo: "skipped", run: "unfinished" }[state];
     if (status === "failed" && /^Test timed out in /.test(test.result.errors?.[0]?.message)) status = "unfinished";
-    if (status) this.report.add(test.file.filepath, titles(test), status, output);
+    if (!this.repeats.has(test.id)) this.number(test.file, new Namesakes());
+    if (status) this.report.add(test.file.filepath, titles(test), status, output, this.repeats.get(test.id));
+  }
+
+  /** @param {Task} task @param {Namesakes} namesakes */
+  number(task, namesakes) {
+    if (!task.tasks) this.repeats.set(task.id, namesakes.next("", titles(task)));
+    for (const child of task.tasks ?? []) this.number(child, namesakes);
   }
 }

@@ -64,7 +64,7 @@ class Recorder:
         options = self.config.option
         self.would_have_stopped = not options.continue_on_collection_errors and not self.config.pluginmanager.hasplugin("dsession")
         options.continue_on_collection_errors = True
-        options.maxfail = 0  # or one old failure would hide every test after it
+        options.maxfail = int("ASSAY_FAIL_FAST" in os.environ)  # otherwise one old failure would hide every test after it
 
     def pytest_sessionfinish(self, session: "pytest.Session") -> None:
         if self.would_have_stopped and self.collection_failed and session.exitstatus == TESTS_FAILED:
@@ -85,7 +85,9 @@ class Recorder:
         self.report.add(*self.locate(nodeid), "unfinished")
 
     def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
-        if report.failed or report.outcome == "rerun":
+        if report.outcome == "rerun":  # a later try speaks for the test
+            return
+        if report.failed:
             died = report.when == "???"  # xdist's word for a worker that crashed
             output = report.capstdout[-1024:] + report.longreprtext
             self.report.add(*self.locate(report.nodeid), "unfinished" if died else "failed", output)

@@ -25,10 +25,11 @@ class Report:
         self.file = os.open(self.folder + "/events", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         del os.environ["ASSAY_RECORDER"]
 
-    def add(self, group: str, name: str, status: str, output: str = "") -> None:
+    def add(self, group: str, name: str, status: str, output: str = "", repeat: int = 0) -> None:
         if getpid() != self.pid:  # a fork that a test left running
             return
-        line = (encode({"group": group, "name": name, "status": status, "output": output[-MAX_OUTPUT:]}) + "\n").encode()
+        event = {"group": group, "name": name, "repeat": repeat, "status": status, "output": output[-MAX_OUTPUT:]}
+        line = (encode(event) + "\n").encode()
         try:
             while line:
                 line = line[write(self.file, line):]

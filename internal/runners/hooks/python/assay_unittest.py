@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from types import ModuleType
-from typing import Callable, Tuple
+from typing import Callable, Dict, Tuple
 
 from assay_report import Report, recording
 
@@ -79,8 +79,9 @@ class Recorder:
     def __init__(self, result: "TestResult") -> None:
         self.report = Report("unittest")
         self.result = result
+        self.repeats: Dict[Tuple[str, str], int] = {}  # of the latest test of each name
         self.listeners = {
-            "startTest": lambda test: self.add(test, "unfinished"),
+            "startTest": self.start,
             "addSuccess": lambda test: self.add(test, "passed"),
             "addSkip": lambda test, reason: self.add(getattr(test, "test_case", test), "skipped", str(reason)),
             "addExpectedFailure": lambda test, err: self.add(test, "skipped", "expected failure"),
@@ -102,10 +103,15 @@ class Recorder:
 
         setattr(self.result, method, both)
 
+    def start(self, test: "TestCase") -> None:
+        place = locate(test)
+        self.repeats[place] = self.repeats.get(place, -1) + 1
+        self.add(test, "unfinished")
+
     def add(self, test: "TestCase", status: str, output: str = "") -> None:
         file, name = locate(test)
         if name:
-            self.report.add(file, name, status, output)
+            self.report.add(file, name, status, output, self.repeats.get((file, name), 0))
         elif status == "failed":
             self.report.add(file, "", "broken", output)
 
