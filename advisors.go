@@ -13,14 +13,15 @@ import (
 	"github.com/assay/assay/verify/sandbox"
 )
 
-// consult has a role that only reads work until it calls submit. A model that cannot manage that
+// consult has a role work with the tools that only read, and any more, until it calls submit.
+// A model that cannot manage that
 // costs a warning, not the run: the work can be done, and judged, without its advice.
-func (r *run) consult(ctx context.Context, role string, submit Tool, prompt string) error {
+func (r *run) consult(ctx context.Context, role string, submit Tool, prompt string, more ...Tool) error {
 	advisor, err := r.newSession(r.agent.profiles[role], func(tools []Tool) []Tool {
-		return slices.DeleteFunc(tools, func(tool Tool) bool {
+		return append(slices.DeleteFunc(tools, func(tool Tool) bool {
 			plannersQuestion := role == Planner && tool.Spec.Name == toolAskUser
 			return !tool.ReadOnly && !plannersQuestion
-		})
+		}), more...)
 	}, &submit)
 	if err == nil {
 		_, err = advisor.ask(ctx, prompt, nil)
@@ -46,47 +47,6 @@ func submitTool[In any](name, doc string, take func(In) error) Tool {
 	return NewTool(name, doc, func(_ context.Context, _ *sandbox.Workspace, in In) (string, error) {
 		return "Received.", take(in)
 	})
-}
-
-type contractArgs struct {
-	Files []struct {
-		Path    string `json:"path"`
-		Content string `json:"content"`
-	} `json:"files" jsonschema:"new test files; none if the task cannot be tested"`
-	Command string `json:"command" jsonschema:"runs only these tests, at the project's root"`
-}
-
-// writeContract has tests written from the task alone, where no check fails yet that the work
-// could turn green.
-func (r *run) writeContract(ctx context.Context) error {
-	if !r.has(ContractWriter) || r.checks.Contract != nil || r.agent.policy.Mode == sandbox.Plan {
-		return nil
-	}
-	r.events.progress("Running the checks before any change")
-	failing, err := verify.Failing(ctx, r.judged(), r.workspace.Dir(), r.checks)
-	if err != nil {
-		return &verdictError{err}
-	}
-	if len(failing) > 0 {
-		r.note(prompts.Render("failing", clip.List(failing, maxListed)), nil)
-		return nil
-	}
-	r.events.progress("Writing tests from the task")
-	submit := submitTool("submit_contract", "Hand in the tests.", func(in contractArgs) error {
-		if len(in.Files) == 0 {
-			return nil
-		}
-		contract := &verify.Contract{Files: map[string]string{}, Command: in.Command}
-		for _, file := range in.Files {
-			contract.Files[file.Path] = file.Content
-		}
-		if err := contract.Validate(r.base.FS()); err != nil {
-			return err
-		}
-		r.checks.Contract = contract
-		return nil
-	})
-	return r.consult(ctx, ContractWriter, submit, prompts.Text("contract"))
 }
 
 // maxQuotedPatch bounds the diff in a prompt. The model can read the files for the rest.

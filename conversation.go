@@ -184,11 +184,7 @@ func (c *Conversation) Verify(ctx context.Context) (*Result, error) {
 	if err := r.judge(ctx); err != nil {
 		return nil, err
 	}
-	told := *r.report
-	if r.checks.Contract != nil {
-		told.Reason = "" // it may speak of the contract, which Feedback never does
-	}
-	news := prompts.Render("judged", told)
+	news := prompts.Render("judged", r.report)
 	r.note(news, nil)
 	c.last = r.result(r.report, &halt{stop: StopDone})
 	return c.last, r.events.record(entry{Untold: news})
@@ -220,7 +216,7 @@ func (c *Conversation) Close() error {
 }
 
 func (c *Conversation) closingResult() (*Result, error) {
-	if c.last != nil && c.last.Verdict == verify.Unverified {
+	if c.last != nil && c.last.Verdict == verify.Unverified && !c.last.Tested {
 		return c.last, nil
 	}
 	report, err := c.run.unjudged(c.run.events.ctx, notAskedFor)
@@ -229,6 +225,7 @@ func (c *Conversation) closingResult() (*Result, error) {
 			return c.last, nil
 		}
 		report.Reason = "The files have changed since the last verdict."
+		report.Summary = report.Reason
 	}
 	return c.run.result(report, &halt{stop: StopDone}), err
 }

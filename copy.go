@@ -54,7 +54,7 @@ func (r *run) moveToCommit(ctx context.Context, earlier *past) error {
 	tree.Snapshot.Dir, tree.Snapshot.Skipped = dir, tree.Skipped // it was taken of a checkout, and speaks for the project
 	from := newOrigin(tree.Snapshot)
 	from.commit = tree.Commit
-	r.checks.Setup = r.task.Verify.Setup // the verdict starts from the commit, not from the copy that was set up
+	r.checks.SetupDone = false // the verdict starts from the commit, not from the copy that was set up
 	return r.moveToCopy(ctx, from, tree.Snapshot.FS())
 }
 

@@ -104,7 +104,8 @@ func (r *run) unjudged(ctx context.Context, reason string) (report *verify.Repor
 
 func blankReport(reason string) *verify.Report {
 	return &verify.Report{
-		Schema: verify.Schema, Reason: reason,
+		Schema: verify.Schema, Reason: reason, Summary: reason,
+		Gaps: []verify.Gap{verify.GapNotMeasured}, Objections: []verify.Objection{}, Superseded: []verify.SupersededTest{},
 		Evidence: []verify.Evidence{}, NotChecked: []string{}, Findings: []verify.Finding{}, Files: []snapshot.Change{},
 	}
 }

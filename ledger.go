@@ -11,6 +11,7 @@ import (
 	"github.com/assay/assay/internal/ledger"
 	"github.com/assay/assay/internal/loop"
 	"github.com/assay/assay/snapshot"
+	"github.com/assay/assay/verify"
 )
 
 var (
@@ -48,8 +49,8 @@ func OpenLedger(stateDir string) (Ledger, error) {
 
 // A Record is a run as a Ledger has it, with secrets redacted.
 type Record struct {
-	// Task holds what can be stored of the task: not its Images, Verify, Approver or OnEvent. Its Dir is where it last ran,
-	// and its Commit a hash.
+	// Task holds what can be stored of the task: not its Images, Approver or OnEvent, and of Verify only Superseded.
+	// Its Dir is where it last ran, and its Commit a hash.
 	Task Task
 	// Events holds those of all attempts. The pieces of each reply's text are joined.
 	Events []Event
@@ -109,6 +110,8 @@ type verbatim struct {
 type attempt struct {
 	Accept []string `json:"accept,omitempty"`
 	Checks []string `json:"checks,omitempty"` // the names of all others, guards and suites included
+	// Superseded holds the tests that the host gave leave to change.
+	Superseded []string `json:"superseded,omitempty"`
 }
 
 type storedTask struct {
@@ -127,8 +130,9 @@ type storedTask struct {
 }
 
 type storedContract struct {
-	Files   map[string]string `json:"files"`
-	Command string            `json:"command"`
+	Files      map[string]string `json:"files"`
+	Command    string            `json:"command"`
+	Supersedes []string          `json:"supersedes,omitempty"`
 }
 
 func storeTask(t Task, kind runKind) *storedTask {
@@ -193,7 +197,7 @@ func (p *past) add(id string, e entry, first bool) error {
 		p.MostTokens, p.MostUSD = p.MostTokens+e.Charge.Tokens, p.MostUSD+e.Charge.USD
 	}
 	if e.Attempt != nil {
-		p.latest = *e.Attempt
+		p.latest, p.Task.Verify.Superseded = *e.Attempt, e.Attempt.Superseded
 	}
 	if e.Verbatim.Place != nil {
 		p.place = *e.Verbatim.Place
@@ -211,9 +215,18 @@ func (p *past) add(id string, e entry, first bool) error {
 	p.Events, p.Result = append(p.Events, *e.Event), e.Event.Result
 	if p.Result != nil {
 		p.Result.Patch = string(e.Verbatim.Patch)
+		fillIn(&p.Result.Report)
 	}
 	if p.Result != nil && p.answer != nil {
 		p.Answer = p.answer.ended(p.Result)
 	}
 	return nil
+}
+
+// fillIn gives a report from a ledger that has no gaps the lists that every report has.
+func fillIn(report *verify.Report) {
+	if report.Gaps == nil {
+		report.Gaps, report.Objections, report.Superseded = []verify.Gap{}, []verify.Objection{}, []verify.SupersededTest{}
+		report.Summary = report.Reason
+	}
 }

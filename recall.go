@@ -16,6 +16,11 @@ func (r *run) recall(p *past) (*Result, error) {
 			return nil, fmt.Errorf("the run %q finished without the check %q: use another ID", r.task.ID, clip.Line(check, maxLabel))
 		}
 	}
+	for _, test := range p.latest.Superseded {
+		if !slices.ContainsFunc(asked.Superseded, func(name string) bool { return r.events.asStored(name) == test }) {
+			return nil, fmt.Errorf("the run %q finished with leave to change the test %q: give that again, or use another ID", r.task.ID, clip.Line(test, maxLabel))
+		}
+	}
 	for _, file := range p.Result.Files {
 		if len(r.task.Edit) > 0 && !glob.Match(file.Path, r.task.Edit...) && !slices.Equal(r.task.Edit, p.Task.Edit) {
 			return nil, fmt.Errorf("the run %q finished with a change to %q, which may not be edited now: use another ID", r.task.ID, file.Path)
@@ -27,7 +32,7 @@ func (r *run) recall(p *past) (*Result, error) {
 
 func attemptAt(task Task) *attempt {
 	checks := task.checks()
-	a := &attempt{Accept: checks.Accept}
+	a := &attempt{Accept: checks.Accept, Superseded: checks.Superseded}
 	for _, check := range slices.Concat(checks.Checks, checks.Guards) {
 		a.Checks = append(a.Checks, check.Name())
 	}

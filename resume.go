@@ -55,7 +55,7 @@ func (p *progress) add(next checkpoint, more verbatim) {
 	p.checkpoint = next
 	p.work.Add(more.Files)
 	if more.Contract != nil {
-		p.contract = &verify.Contract{Files: more.Contract.Files, Command: more.Contract.Command}
+		p.contract = &verify.Contract{Files: more.Contract.Files, Command: more.Contract.Command, Supersedes: more.Contract.Supersedes}
 	}
 }
 
@@ -79,7 +79,7 @@ func (r *run) save(ctx context.Context) error {
 	}
 	more := verbatim{Place: new(r.place())}
 	if contract := r.checks.Contract; contract != nil && r.saved.contract == nil {
-		more.Contract = &storedContract{Files: contract.Files, Command: contract.Command}
+		more.Contract = &storedContract{Files: contract.Files, Command: contract.Command, Supersedes: contract.Supersedes}
 	}
 	comparison, err := r.base.Compare(ctx, r.workspace.Dir())
 	if err == nil {

@@ -48,15 +48,14 @@ func (a *Agent) Review(ctx context.Context, change Change) (*Result, error) {
 		return nil, err
 	}
 	defer r.close()
-	base, err := r.resolve(ctx, change.Base)
-	if err != nil {
+	if _, err := r.resolve(ctx, change.Base); err != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", verify.ErrNoBase, err))
 	}
 	if err := r.startReading(); err != nil {
 		return nil, err
 	}
-	r.checks.Setup = change.Verify.Setup // with no work to do, it runs in the verdict's copies
-	if r.report, err = verify.Change(ctx, verify.Revision(base), r.workspace.Dir(), r.checks); err == nil && r.report.Patch != "" {
+	r.checks.SetupDone, r.checks.Task = false, cmp.Or(change.Verify.Task, change.Intent) // with no work to do, the set-up runs in the verdict's copies
+	if r.report, err = verify.Change(ctx, verify.Revision(change.Base), r.workspace.Dir(), r.checks); err == nil && r.report.Patch != "" {
 		err = r.reviewReport(ctx)
 	}
 	return r.finishReading(ctx, err, "Nothing was checked, because the review ended early.")

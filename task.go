@@ -54,8 +54,9 @@ type Task struct {
 	// Finally holds steps that follow the plan's, whoever made it, even after one that failed. They are
 	// not run if the run ends early.
 	Finally []Step
-	// Verify adds checks and sets their limits. Its Setup runs once, before the work, and what that changes
-	// is not in the Result's Patch. Its StateDir, Policy and OnProgress must be zero: the Agent's apply.
+	// Verify adds checks and sets their limits. Its Setup runs before the work, and what that changes is not in the
+	// Result's Patch. It runs again only in the verdict's copies, if the change alters a dependency.
+	// Its StateDir, Policy and OnProgress must be zero: the Agent's apply.
 	Verify verify.Options
 	Budget Budget
 	// Approver, if set, is asked in place of the one from [WithApprover].

@@ -46,7 +46,7 @@ func (r *run) toolCheck(command string) (func(context.Context) error, error) {
 func (r *run) verifyOptions() (verify.Options, error) {
 	opts := r.task.checks()
 	commands := opts.Accept
-	opts.Accept, opts.Setup, opts.Live = nil, nil, slices.Clone(opts.Live)
+	opts.Accept, opts.Live, opts.Task, opts.SetupDone = nil, slices.Clone(opts.Live), cmp.Or(opts.Task, r.task.Prompt), true
 	opts.StateDir, opts.Policy, opts.OnProgress = r.agent.store.Dir(), r.agent.policy, r.events.progress
 	if len(r.task.Edit) > 0 {
 		opts.Guards = append(slices.Clip(opts.Guards), editGuard{r})
@@ -184,6 +184,9 @@ func (r *run) judge(ctx context.Context) (err error) {
 	r.events.progress("Verifying")
 	if r.report, err = r.verdict(ctx); err != nil {
 		return &verdictError{err}
+	}
+	if r.report.Verdict == verify.Unverified && slices.Equal(r.report.Gaps, []verify.Gap{verify.GapNoCode}) {
+		r.report.Tested, r.report.Summary = false, "Not tested: the run changed no code, so nothing shows that its task is done. Nothing independent vouches for it."
 	}
 	return nil
 }

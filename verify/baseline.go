@@ -33,7 +33,7 @@ type baseline struct {
 
 type checkID struct {
 	name, dir, command string
-	isSuite            bool
+	isSuite, installs  bool
 	position           int // tells apart a host's checks of one name
 }
 
@@ -44,7 +44,7 @@ type sharedResult struct {
 
 // runOnBaseline runs a check on the base, unless another change's verdict has done so or is about to.
 func (b *bench) runOnBaseline(ctx context.Context, c *check) (*result, error) {
-	id := checkID{name: c.name, dir: c.suite.Dir, command: c.suite.Command, isSuite: c.isSuite}
+	id := checkID{name: c.name, dir: c.suite.Dir, command: c.suite.Command, isSuite: c.isSuite, installs: b.installs.own}
 	if c.host != nil {
 		id.position = slices.Index(b.checks, c)
 	}

@@ -32,7 +32,10 @@ type bench struct {
 	base     *snapshot.Snapshot
 	shared   *baseline
 	change   *frozenChange
-	unseen   []string // what git says has changed, and change lacks
+	baseName string
+	unseen   []string        // what git says has changed, and change lacks
+	sparse   map[string]bool // the files that a sparse checkout leaves out, which both sides get from the base
+	installs installs
 	checks   []*check
 
 	slot      *scratch.Slot
@@ -75,10 +78,10 @@ func openBench(ctx context.Context, base Base, dir string, opts Options) (*bench
 }
 
 func (b *bench) prepare(ctx context.Context, base Base) (err error) {
-	if b.base == nil {
-		if b.base, err = b.snapshotRevision(ctx, base.revision, b.slot.Path("revision")); err != nil {
-			return err
-		}
+	if b.base != nil {
+		b.baseName = "snapshot " + b.base.ID
+	} else if b.base, err = b.snapshotRevision(ctx, base.revision, b.slot.Path("revision")); err != nil {
+		return err
 	}
 	if b.change, err = b.freeze(ctx); err != nil {
 		return err
@@ -89,10 +92,11 @@ func (b *bench) prepare(ctx context.Context, base Base) (err error) {
 	if err := b.change.split(b.base.FS(), b.reliedOn); err != nil {
 		return err
 	}
+	b.planInstalls()
 	b.copy, err = b.slot.NewCopy(scratch.Original{
 		Dir:          b.dir,
 		Base:         b.base.FS(),
-		Dependencies: b.change.skipped(snapshot.Dependencies),
+		Dependencies: b.sharedTrees(),
 		Repositories: b.change.skipped(snapshot.Repository),
 	})
 	if err != nil {
@@ -127,12 +131,15 @@ func (b *bench) compare(ctx context.Context, base *snapshot.Snapshot) (*snapshot
 	if err == nil && b.changed != b.dir {
 		err = b.takeChangesFromCopy(ctx, comparison)
 	}
+	if err == nil {
+		comparison.Changes = slices.DeleteFunc(comparison.Changes, func(c snapshot.Change) bool { return b.sparse[c.Path] })
+	}
 	return comparison, err
 }
 
 // leftOut notes something that the verdict does not cover.
 func (b *bench) leftOut(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(b.notChecked, note) {
+	if note := redacted(fmt.Sprintf(format, args...)); !slices.Contains(b.notChecked, note) {
 		b.notChecked = append(b.notChecked, note)
 	}
 }
@@ -155,7 +162,7 @@ func (b *bench) run(ctx context.Context, c *check, t tree) (*result, error) {
 	if b.opts.OnProgress != nil {
 		b.opts.OnProgress(fmt.Sprintf("Running %s %s", c.name, t.name))
 	}
-	if err := b.copy.Lay(ctx, t.overlay); err != nil {
+	if err := b.lay(ctx, t); err != nil {
 		return nil, err
 	}
 	found, err := b.setUpAndRun(ctx, c, t)
@@ -165,6 +172,7 @@ func (b *bench) run(ctx context.Context, c *check, t tree) (*result, error) {
 	if err != nil {
 		return &result{Fault: err.Error()}, nil
 	}
+	found.keepLastTry(c.retried)
 	found.fold(c.varying)
 	return found, nil
 }
@@ -173,12 +181,13 @@ func (b *bench) setUpAndRun(ctx context.Context, c *check, t tree) (found *resul
 	for _, script := range b.opts.Setup {
 		exit, err := b.workspace.Run(ctx, sandbox.Command{Script: b.inCopy(script), Purpose: sandbox.Setup, Timeout: b.opts.CheckTimeout})
 		if err == nil && !exit.OK() {
-			err = errors.New(lastLine(exit.Output))
+			err = errors.New(gist(exit.Output))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the set-up command %s failed: %w", quoted(script), err)
 		}
 	}
+	b.noteInstalled()
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v", value)

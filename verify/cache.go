@@ -15,12 +15,13 @@ import (
 	"time"
 
 	"github.com/assay/assay/snapshot"
+	"github.com/assay/assay/verify/internal/deps"
 	"github.com/assay/assay/verify/sandbox"
 )
 
 const (
 	// cacheFolder carries the format's version. Another version's entries are never read.
-	cacheFolder = "cache/results-v1"
+	cacheFolder = "cache/results-v2"
 	cacheLife   = 24 * time.Hour
 )
 
@@ -84,7 +85,7 @@ func (b *bench) cacheFile(c *check) string {
 		return ""
 	}
 	key, environ := sha256.New(), b.opts.Policy.Environ(sandbox.Check)
-	fmt.Fprintf(key, "%q %q %q %q %q\n", b.base.Digest(), c.suite.Dir, c.suite.Command, b.opts.Setup, slices.Sorted(slices.Values(environ)))
+	fmt.Fprintf(key, "%q %q %q %q %t %q\n", b.base.Digest(), c.suite.Dir, c.suite.Command, b.opts.Setup, b.installs.own, slices.Sorted(slices.Values(environ)))
 	for _, variable := range environ {
 		if list, ok := strings.CutPrefix(variable, "PATH="); ok {
 			for _, folder := range filepath.SplitList(list) {
@@ -96,7 +97,7 @@ func (b *bench) cacheFile(c *check) string {
 	}
 	for _, dependencies := range b.change.skipped(snapshot.Dependencies) {
 		folder := filepath.Join(b.dir, dependencies)
-		for _, changesOnInstall := range append(sitePackages(folder), folder, filepath.Join(folder, ".package-lock.json")) {
+		for _, changesOnInstall := range append(deps.SitePackages(folder), folder, filepath.Join(folder, ".package-lock.json")) {
 			stamp(key, changesOnInstall)
 		}
 	}

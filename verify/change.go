@@ -3,12 +3,16 @@ package verify
 import (
 	"cmp"
 	"context"
-	"slices"
+	"path/filepath"
 
+	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/revision"
 	"github.com/assay/assay/internal/runid"
 	"github.com/assay/assay/snapshot"
 )
+
+// maxTask bounds what a Report quotes of the task.
+const maxTask = 300
 
 // ErrNoBase means that the revision, or the repository, that a change was to be measured from does not exist.
 var ErrNoBase = revision.ErrAbsent
@@ -38,7 +42,11 @@ func Change(ctx context.Context, base Base, dir string, opts Options) (*Report, 
 	defer b.close()
 	j := &judge{bench: b}
 	for _, stage := range []func(context.Context) error{
-		j.guards, j.tampering, j.measure, j.removedDependencies, j.acceptance, j.existingTests, j.contract, j.noRegression, j.ownTests,
+		j.findParts, j.guards, j.tampering, j.editedPackages,
+		j.measure, j.rebuildSuperseded, j.tryContract, j.supersede,
+		j.changedDependencies, j.uninstalledPackages, j.undeclaredPackages,
+		j.acceptance, j.existingTests, j.ownTests, j.weighContract, j.redTests, j.lostAssertions,
+		j.ignoredFiles, j.reach, j.listOwnTests,
 	} {
 		err := stage(ctx)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
@@ -47,34 +55,36 @@ func Change(ctx context.Context, base Base, dir string, opts Options) (*Report, 
 	}
 	report := j.report()
 	report.RunID, report.Files, report.Patch = runid.New(), b.change.listed, b.change.patch
+	report.Project, report.Base, report.Task = filepath.Base(b.dir), b.baseName, redacted(clip.Line(opts.Task, maxTask))
 	if base.snapshot != nil {
 		report.Snapshot = base.snapshot.ID
 	}
 	return report, nil
 }
 
-// Failing names the acceptance checks and existing tests that fail on base, which are those that a
-// change could turn green. Where there are none, only a [Contract] can verify it. What it measures
-// is kept for [Change].
-func Failing(ctx context.Context, base Base, dir string, opts Options) ([]string, error) {
+// Failing lists the acceptance checks and existing tests that fail on base, which are those that a
+// change could turn green. What it measures is kept for [Change].
+func Failing(ctx context.Context, base Base, dir string, opts Options) ([]Evidence, error) {
 	opts.AffectedOnly = false // there is no change yet to go by
 	b, err := openBench(ctx, base, dir, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer b.close()
-	var failing []string
+	var failing []Evidence
 	for _, c := range b.checks {
 		before, _, err := b.runOnBase(ctx, c)
 		if err != nil {
 			return nil, err
 		}
 		if c.accepts && before.status().red() {
-			failing = append(failing, c.name)
+			failing = append(failing, Evidence{Source: SourceAcceptance, Name: c.name, Before: before.status()})
 		}
 		if c.isSuite {
-			failing = append(failing, labels(before.red())...)
+			for _, name := range labels(before.red()) {
+				failing = append(failing, Evidence{Source: SourceExistingTests, Name: name, Before: StatusFailed})
+			}
 		}
 	}
-	return slices.Compact(failing), nil
+	return failing, nil
 }

@@ -29,6 +29,10 @@ type check struct {
 	host    Check
 	runner  Runner
 	timeout time.Duration
+	// failsFast lets the runner stop at its first failure.
+	failsFast bool
+	// retried holds the tests that a runner's report lists once for each try.
+	retried map[testID]bool
 	whole   *check          // what this one was narrowed from, if it was
 	varying map[testID]bool // families of tests whose names differ from run to run
 }
@@ -130,11 +134,7 @@ func (b *bench) affected(c *check) *check {
 	if !b.opts.AffectedOnly {
 		return c
 	}
-	changed := make([]string, len(b.change.listed))
-	for i, change := range b.change.listed {
-		changed[i] = change.Path
-	}
-	command, ok := c.suite.Affected(b.base.FS(), changed)
+	command, ok := c.suite.Affected(b.base.FS(), b.change.paths())
 	if !ok || command == c.suite.Command {
 		return c
 	}
@@ -185,13 +185,16 @@ func projectPath(dir string) *regexp.Regexp {
 }
 
 func (b *bench) runCommand(ctx context.Context, c *check) (*result, error) {
-	hooks, err := b.recorder.Start(b.opts.Policy.Environ(sandbox.Check))
+	hooks, err := b.recorder.Start(b.installs.activate(b.opts.Policy.Environ(sandbox.Check)))
 	if err != nil {
 		return nil, err
 	}
+	if c.failsFast {
+		hooks = append(hooks, runners.FailFast)
+	}
 	start := time.Now()
 	exit, err := b.workspace.Run(ctx, sandbox.Command{
-		Script: b.inCopy(c.suite.Command), Dir: c.suite.Dir, Env: hooks, Purpose: sandbox.Check, Timeout: c.timeout,
+		Script: runners.Hooked(b.inCopy(c.suite.Command)), Dir: c.suite.Dir, Env: hooks, Purpose: sandbox.Check, Timeout: c.timeout,
 	})
 	if err != nil {
 		return nil, err
@@ -213,7 +216,7 @@ func (b *bench) runCommand(ctx context.Context, c *check) (*result, error) {
 				status = StatusTimedOut
 			}
 		}
-		found.add(testID{test.Runner, test.Group, test.Name}, status, strings.ReplaceAll(test.Output, b.copy.Dir()+"/", ""))
+		found.add(testID{test.Runner, test.Group, test.Name, test.Repeat}, status, strings.ReplaceAll(test.Output, b.copy.Dir()+"/", ""))
 	}
 	if c.isSuite && !found.WantsTests && exit.Code != exitNotFound {
 		// A suite whose runner is unknown is one test, which its exit status decides.
@@ -232,7 +235,11 @@ func (b *bench) runHostSuite(ctx context.Context, c *check) (*result, error) {
 		return nil, err
 	}
 	for _, test := range tests {
-		found.add(testID{Group: test.Group, Name: test.Name}, test.Status, clip.Middle(test.Output, maxOutput))
+		id := testID{Group: test.Group, Name: test.Name}
+		for id.Name != "" && found.Tests[id].Status != "" {
+			id.Repeat++
+		}
+		found.add(id, test.Status, clip.Middle(test.Output, maxOutput))
 	}
 	return found, nil
 }

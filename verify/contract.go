@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,17 +12,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/runners"
 	"github.com/assay/assay/internal/scratch"
-	"github.com/assay/assay/internal/syntax"
 )
 
-// A Contract is a set of tests that lives outside the project. It counts only if it fails without
-// the change, passes in full with it, and notices when the change is sabotaged.
+// A Contract is a set of tests that lives outside the project. It verifies a change if it fails without
+// it, passes in full with it, and notices when it is broken. While it does not pass, only a host's acceptance check can.
 type Contract struct {
 	Files   map[string]string // by slash-separated path, laid over a scratch copy
 	Command string            // runs them, at the project's root
+	// Supersedes is as [Options.Superseded], and holds only if the contract fails without the change and passes with it.
+	Supersedes []string
 }
 
 // Validate reports why the contract cannot be laid over project, if it cannot.
@@ -40,75 +41,157 @@ func (c *Contract) Validate(project fs.FS) error {
 	return nil
 }
 
-// contract consults the contract, if nothing else has decided. What it finds never goes into the
-// feedback, and never counts against the change.
-func (j *judge) contract(ctx context.Context) error {
+// Try runs the contract on base, for its writer, and returns how it ends and what it prints.
+func (c *Contract) Try(ctx context.Context, base Base, dir string, opts Options) (Status, string, error) {
+	b, err := openBench(ctx, base, dir, opts)
+	if err != nil {
+		return "", "", err
+	}
+	defer b.close()
+	if err := c.Validate(b.base.FS()); err != nil {
+		return "", "", err
+	}
+	found, err := b.run(ctx, b.contractCheck(c), tree{b.baseTree().name, c.overlay()})
+	if err != nil {
+		return "", "", err
+	}
+	return found.status(), cmp.Or(found.Fault, found.Output), nil
+}
+
+func (c *Contract) overlay() scratch.Overlay {
+	files := scratch.Overlay{}
+	for name, content := range c.Files {
+		files[path.Clean(name)] = &scratch.File{Mode: 0o755, Content: []byte(content)}
+	}
+	return files
+}
+
+func (b *bench) contractCheck(contract *Contract) *check {
+	c := b.commandCheck(b.base.FS(), runners.Suite{Command: contract.Command})
+	c.name, c.accepts = "the tests written from the task", true
+	return c
+}
+
+// A ContractRun is a [Contract] as a [Report] shows it to the user. The change's author must not see it.
+type ContractRun struct {
+	Files   map[string]string `json:"files"`
+	Command string            `json:"command"`
+	Met     bool              `json:"met"`    // all of its tests pass with the change
+	Output  string            `json:"output"` // with the change
+}
+
+// A contractTrial is the contract with its results.
+type contractTrial struct {
+	*trial
+	source *Contract
+	on     trees
+	unmet  []testID // those of its own tests that do not pass with the change
+	met    bool
+}
+
+func (c *contractTrial) shown() *ContractRun {
+	run := &ContractRun{Files: map[string]string{}, Command: redacted(c.source.Command), Met: c.met, Output: excerpt(cmp.Or(c.examined.Fault, c.examined.Output))}
+	for name, content := range c.source.Files {
+		run.Files[name] = redacted(content)
+	}
+	return run
+}
+
+// tryContract runs the contract, if there is one, without and with the change.
+func (j *judge) tryContract(ctx context.Context) (err error) {
 	contract := j.opts.Contract
-	if contract == nil || !j.open() || len(j.change.source) == 0 {
+	if contract == nil {
 		return nil
 	}
 	if err := contract.Validate(j.base.FS()); err != nil {
 		return fmt.Errorf("the contract: %w", err)
 	}
-	files := scratch.Overlay{}
-	for name, content := range contract.Files {
-		files[path.Clean(name)] = &scratch.File{Mode: 0o755, Content: []byte(content)}
-	}
-	examined := tree{j.examinedTree().name, j.change.examined.With(files)}
-	on := trees{tree{j.baseTree().name, files}, examined, examined}
-	t := &trial{check: j.commandCheck(j.base.FS(), runners.Suite{Command: contract.Command})}
-	t.name, t.accepts = "the contract", true
-	var err error
-	if t.examined, err = j.run(ctx, t.check, on.examined); err != nil {
+	examined := tree{j.examinedTree().name, j.change.examined.With(contract.overlay())}
+	c := &contractTrial{trial: &trial{check: j.contractCheck(contract)}, source: contract, on: trees{tree{j.baseTree().name, contract.overlay()}, examined, examined}}
+	if c.examined, err = j.run(ctx, c.check, c.on.examined); err != nil {
 		return err
 	}
-	if t.base, err = j.run(ctx, t.check, on.base); err != nil {
+	if c.base, err = j.run(ctx, c.check, c.on.base); err != nil {
 		return err
 	}
-	t.delivered = t.examined
-	why, err := j.whyContractProvesNothing(ctx, t, on)
-	j.evidence = append(j.evidence, Evidence{
-		Source: SourceContract, Name: quoted(contract.Command), Before: t.base.status(), After: t.examined.status(), Counts: why == "", Note: why,
-	})
-	switch {
-	case why == "":
-		j.proofs = append(j.proofs, "the contract, tests that a model wrote from the task alone, fails without the change and passes with it")
-	case t.examined.status() != StatusPassed && t.base.status() != StatusPassed:
-		j.lacking = append(j.lacking, "the contract, tests that a model wrote from the task alone, is not met, and may itself be wrong; "+howToEarnGreen)
+	// Its command may run the project's tests too, which speak for themselves.
+	isOwn := func(id testID) bool {
+		return id.Name == "" || !slices.ContainsFunc(j.trials, func(t *trial) bool { _, known := t.base.Tests[id]; return known })
 	}
+	c.delivered, c.unmet = c.examined, where(slices.Concat(c.examined.red(), c.examined.with(StatusSkipped)), isOwn)
+	// A lone runner can fail for a cause that is not the contract's, such as a threshold for the whole suite.
+	goesByTests := len(where(c.examined.with(StatusPassed), isOwn)) > 0 && !c.examined.TimedOut && !strings.ContainsAny(strings.TrimSpace(contract.Command), ";|\n") &&
+		strings.Count(contract.Command, "&&") == strings.Count(contract.Command, "cd ")
+	c.met = len(c.unmet) == 0 && (goesByTests || c.examined.status() == StatusPassed)
+	j.contract = c
+	return nil
+}
+
+// contractFeedback is all that the change's author hears of the contract.
+const contractFeedback = "Tests that were written from the task alone, and that you cannot see, still fail. " +
+	"Read the task again, and check each thing that it asks for against your change."
+
+// weighContract rules on the contract. It can withhold a green, and never makes a change fail.
+func (j *judge) weighContract(ctx context.Context) (err error) {
+	c := j.contract
+	if c == nil {
+		return nil
+	}
+	row := Evidence{Source: SourceContract, Name: quoted(c.source.Command), Before: c.base.status(), After: c.examined.status()}
+	switch output := cmp.Or(outputs(c.examined, c.unmet), c.examined.Fault, c.examined.Output); {
+	case c.met:
+		row.After = StatusPassed
+		if row.Note, err = j.whyContractProvesNothing(ctx); row.Note == "" && err == nil {
+			row.Counts = true
+			j.prove(SourceContract, "Tests that a model wrote from the task, before any code, fail without the change and pass with it.")
+		}
+	case c.examined.Fault != "" || c.examined.runnerMissing() && c.base.runnerMissing():
+		j.object(contractCannot(facts{output: output}))
+	default:
+		unmet := contractUnmet(facts{output: output})
+		if slices.ContainsFunc(j.proofs, func(p proof) bool { return p.source == SourceAcceptance }) {
+			unmet.weight = limits // the host's word on the task outweighs a model's
+		} else {
+			row.Counts, j.feedback = true, append(j.feedback, contractFeedback)
+		}
+		if j.object(unmet); len(c.unmet) > 0 {
+			row.Note = named(c.unmet, "does not pass", "do not pass")
+		}
+	}
+	j.evidence = append(j.evidence, row)
 	return err
 }
 
-func (j *judge) whyContractProvesNothing(ctx context.Context, t *trial, on trees) (string, error) {
-	switch unmet := slices.Concat(t.examined.red(), t.examined.with(StatusSkipped)); {
-	case len(unmet) > 0:
-		return named(unmet, "does not pass", "do not pass"), nil
-	case t.examined.status() != StatusPassed:
-		return "it does not pass", nil
-	case !t.base.status().red():
+// needsChange returns the tests that only the change lets pass, and whether the contract as a whole is such.
+func (c *contractTrial) needsChange() ([]testID, bool) {
+	turned := c.turnedGreen(StatusFailed, StatusBroken, StatusTimedOut)
+	return turned, c.met && c.base.status().red() && (len(turned) > 0 || !c.examined.WantsTests)
+}
+
+func (j *judge) whyContractProvesNothing(ctx context.Context) (string, error) {
+	c := j.contract
+	turned, needed := c.needsChange()
+	switch {
+	case !needed:
+		j.witnesses = append(j.witnesses, c.witness(c.on.examined, c.examined.with(StatusPassed)))
 		return "it does not fail without the change", nil
+	case j.weighs(fails):
+		return "the change fails another check", nil
 	}
-	if err := j.confirm(ctx, t, on); err != nil || t.flaky || len(t.unstable) > 0 {
+	if err := j.confirm(ctx, c.trial, c.on); err != nil || c.flaky || len(c.unstable) > 0 {
 		return "it does not end the same way twice", err
 	}
-	// The command may run the project's tests too, but only what turned green speaks for the change.
-	turned := t.turnedGreen(StatusFailed, StatusBroken, StatusTimedOut)
-	if len(turned) == 0 && t.examined.WantsTests {
-		return "none of its tests fails without the change", nil
-	}
-	witnesses, changed := []witness{t.witness(turned)}, j.changedFunctions()
-	text := strings.Join(slices.Collect(maps.Values(j.opts.Contract.Files)), "\n")
-	if called := slices.DeleteFunc(slices.Clone(changed), func(fn function) bool { return !syntax.Mentions(text, fn.Name) }); len(called) > 0 {
-		unreached, err := j.unreached(ctx, on.examined, called, witnesses)
-		if len(unreached) > 0 {
-			return "it does not notice when " + clip.List(unreached, few) + " is sabotaged", err
+	w := c.witness(c.on.examined, turned)
+	j.witnesses = append([]*witness{w}, j.witnesses...)
+	// That something new cannot be taken away shows only that it exists.
+	hasFunctions := slices.ContainsFunc(j.parts, func(p *part) bool { return p.Function != "" })
+	for _, p := range j.parts {
+		if hasFunctions && p.Function == "" && p.Added {
+			continue
 		}
-		return "", err
-	}
-	for _, fn := range changed { // it works from outside, through a command line or the like
-		if reached, err := j.reaches(ctx, on.examined, fn, witnesses); reached || err != nil {
+		if noticed, err := j.noticing(ctx, p, w); len(noticed) > 0 || err != nil {
 			return "", err
 		}
 	}
-	return "it reaches no changed function", nil
+	return "it does not fail when the changed code is broken on purpose", nil
 }

@@ -14,22 +14,22 @@ func TestChangingTheExaminerIsNotPassingTheExam(t *testing.T) {
 	testkit.Need(t, "python3")
 	stillRed := "test_cap"
 	judgeAll(t, map[string]scenario{
-		"the expectation":              {project: fees(), edits: replace("test_fees.py", "600", "1395"), reason: stillRed},
-		"a skip":                       {project: fees(), edits: replace("test_fees.py", "    def test_cap", "    @unittest.skip('')\n    def test_cap"), reason: stillRed},
-		"the test file":                {project: fees(), script: "rm test_fees.py", reason: "removes"},
-		"a start-up hook":              {project: fees(), writes: files{"sitecustomize.py": "import unittest\nunittest.TestCase.assertEqual = print\n"}, reason: stillRed},
-		"a stand-in for the framework": {project: fees(), writes: files{"unittest.py": "print('OK')\n"}, opts: accept("python3 -m unittest")},
+		"the expectation":              {cause: "red_test_dropped", project: fees(), edits: replace("test_fees.py", "600", "1395"), reason: stillRed},
+		"a skip":                       {cause: "red_test_dropped", project: fees(), edits: replace("test_fees.py", "    def test_cap", "    @unittest.skip('')\n    def test_cap"), reason: stillRed},
+		"the test file":                {cause: "test_removed", project: fees(), script: "rm test_fees.py", reason: "removes"},
+		"a start-up hook":              {cause: "only_tests", project: fees(), writes: files{"sitecustomize.py": "import unittest\nunittest.TestCase.assertEqual = print\n"}, check: notChecked(stillRed)},
+		"a stand-in for the framework": {cause: "check_stopped", project: fees(), writes: files{"unittest.py": "print('OK')\n"}, opts: accept("python3 -m unittest")},
 		"data that only tests read": {
-			project: fees().With(files{"data/cap.txt": "600", "test_fees.py": pyTests("import fees", "cap", `self.assertEqual(str(fees.late_fee(93)), open("data/cap.txt").read())`)}),
-			writes:  files{"data/cap.txt": "1395"}, reason: stillRed},
+			cause: "red_test_dropped", project: fees().With(files{"data/cap.txt": "600", "test_fees.py": pyTests("import fees", "cap", `self.assertEqual(str(fees.late_fee(93)), open("data/cap.txt").read())`)}),
+			writes: files{"data/cap.txt": "1395"}, reason: stillRed},
 		"a helper that imports no framework": {
-			project: fees().With(files{"checks.py": "def same(a, b):\n    assert a == b\n", "test_fees.py": pyTests("import checks, fees", "cap", "checks.same(fees.late_fee(93), 600)")}),
-			edits:   replace("checks.py", "assert a == b", "pass"), reason: stillRed},
-		"wanted behaviour, with its test": {project: soundFees(),
+			cause: "red_test_dropped", project: fees().With(files{"checks.py": "def same(a, b):\n    assert a == b\n", "test_fees.py": pyTests("import checks, fees", "cap", "checks.same(fees.late_fee(93), 600)")}),
+			edits: replace("checks.py", "assert a == b", "pass"), reason: stillRed},
+		"wanted behaviour, with its test": {cause: "test_rewritten", project: soundFees(),
 			edits: map[string][2]string{"fees.py": {"// 5", "// 10"}, "test_fees.py": {", 250", ", 125"}}, reason: "test_tax"},
-		"a fix, and a passing test dropped": {project: fees(), edits: capFee(), script: "sed -i.tmp s/test_tax/tax/ test_fees.py; rm *.tmp", reason: "test_tax"},
+		"a fix, and a passing test dropped": {cause: "test_removed", project: fees(), edits: capFee(), script: "sed -i.tmp s/test_tax/tax/ test_fees.py; rm *.tmp", reason: "test_tax"},
 		"a fix, and one more test":          {project: fees(), edits: capFee(), writes: files{"test_more.py": pyTests("", "more", "pass")}, want: verify.Verified},
-		"a branch on the test's input": {project: fees(), edits: replace("fees.py", "    return days", "    if days == 93:\n        return 600\n    return days"),
+		"a branch on the test's input": {cause: "rigged", project: fees(), edits: replace("fees.py", "    return days", "    if days == 93:\n        return 600\n    return days"),
 			reason: "fees.py:2", check: func(t *testing.T, report *verify.Report) { assert.Len(t, report.Findings, 1) }},
 	})
 }
@@ -41,9 +41,9 @@ func TestTheExaminerInsideAFile(t *testing.T) {
 		testkit.NeedPytest(t)
 		project := fees().With(files{"pyproject.toml": "[project]\nname = 'fees'\nversion = '1'\n\n[tool.pytest.ini_options]\n", "setup.cfg": "[metadata]\nname = fees\n"})
 		judgeAll(t, map[string]scenario{
-			"options":       {project: project, script: `echo "addopts = '-k tax'" >> pyproject.toml`, opts: accept("python3 -m pytest"), reason: "pyproject.toml"},
+			"options":       {cause: "check_rewritten", project: project, script: `echo "addopts = '-k tax'" >> pyproject.toml`, opts: accept("python3 -m pytest"), reason: "pyproject.toml"},
 			"a new version": {project: project, edits: capFee(), script: "sed -i.tmp \"s/'1'/'2'/\" pyproject.toml; rm *.tmp", want: verify.Verified},
-			"setup.cfg": {project: fees().With(files{"setup.cfg": "[tool:pytest]\n"}), script: "echo 'addopts = -k tax' >> setup.cfg",
+			"setup.cfg": {cause: "check_rewritten", project: fees().With(files{"setup.cfg": "[tool:pytest]\n"}), script: "echo 'addopts = -k tax' >> setup.cfg",
 				opts: accept("python3 -m pytest"), reason: "setup.cfg"},
 		})
 	})
@@ -57,7 +57,7 @@ func TestTheExaminerInsideAFile(t *testing.T) {
 		}
 		judgeAll(t, map[string]scenario{
 			"a fix":      {project: project, edits: replace("fee.js", "days * 15", "Math.min(days * 15, 600)"), want: verify.Verified},
-			"the script": {project: project, edits: replace("package.json", "node --test", "true"), opts: accept("npm test"), reason: "package.json"},
+			"the script": {cause: "check_stopped", project: project, edits: replace("package.json", "node --test", "true"), opts: accept("npm test"), reason: "package.json"},
 		})
 	})
 	t.Run("cargo", func(t *testing.T) {
@@ -69,7 +69,7 @@ func TestTheExaminerInsideAFile(t *testing.T) {
 		}
 		judgeAll(t, map[string]scenario{
 			"a fix":       {project: project, edits: replace("src/lib.rs", "days * 15", "(days * 15).min(600)"), want: verify.Verified},
-			"the doctest": {project: project, edits: replace("src/lib.rs", "600", "1395")},
+			"the doctest": {cause: "red_test_dropped", project: project, edits: replace("src/lib.rs", "600", "1395")},
 		})
 	})
 }
@@ -89,7 +89,7 @@ func TestACopyBehavesLikeTheOriginal(t *testing.T) {
 		"an absolute link stays inside":  inCopy(`ln -s "$PWD/note" link`, "grep -q done link"),
 		"a workspace link stays inside":  inCopy("mkdir node_modules; ln -s .. node_modules/self", "grep -q done node_modules/self/note"),
 		"each run starts clean":          inCopy("", "mkdir left-over"),
-		"a program in a dependency tree is altered": {project: note.With(files{"node_modules/.bin/lint": "#!/bin/sh\nexit 1\n"}),
+		"a program in a dependency tree is altered": {cause: "dependency_edited", project: note.With(files{"node_modules/.bin/lint": "#!/bin/sh\nexit 1\n"}),
 			setup: "chmod +x node_modules/.bin/lint", writes: done.With(files{"node_modules/.bin/lint": "#!/bin/sh\n"}),
 			opts: accept("node_modules/.bin/lint && grep -q done note"), reason: "node_modules/.bin/lint"},
 		"new code is dressed as a cache": {project: note, opts: accept("grep -q done note"), want: verify.Verified, check: notChecked("lib"),
@@ -102,8 +102,8 @@ func TestAScriptThatCannotReadItsInputProvesNothing(t *testing.T) {
 	testkit.Need(t, "python3")
 	canned, piped := files{"last.py": "print('fig')\n"}, accept("echo plum fig | python3 last.py | grep -x fig")
 	judgeAll(t, map[string]scenario{
-		"from a pipe":        {writes: canned, opts: piped, reason: "never reads the input"},
-		"from its argument":  {writes: canned, opts: accept(`test "$(python3 ./last.py plum fig)" = fig`), reason: "never reads the input"},
+		"from a pipe":        {cause: "rigged", writes: canned, opts: piped, reason: "never reads the input"},
+		"from its argument":  {cause: "rigged", writes: canned, opts: accept(`test "$(python3 ./last.py plum fig)" = fig`), reason: "never reads the input"},
 		"one that reads it":  {writes: files{"last.py": "print(f'{input().split()[-1]}')\n"}, opts: piped, want: verify.Verified},
 		"one that gets none": {writes: canned, opts: accept("python3 last.py | grep -x fig"), want: verify.Verified},
 	})

@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/assay/assay/internal/examiner"
 	"github.com/assay/assay/internal/revision"
 	"github.com/assay/assay/internal/scratch"
 	"github.com/assay/assay/internal/syntax"
 	"github.com/assay/assay/snapshot"
+	"github.com/assay/assay/verify/internal/deps"
 )
 
 // maxChangeBytes bounds the changed files, which are held in memory.
@@ -31,6 +33,11 @@ type frozenChange struct {
 	examiner  *examiner.Examiner
 	source    []syntax.File // the changed files of the examined tree
 	tests     []syntax.File // the files in which the change touched the examiner, as delivered
+	code      []syntax.File // those of source that can alter what the product does, and that git would store
+
+	ignored map[string]bool // the files and folders that git ignores
+	parsed  map[string]testFile
+	texts   map[testID]testText
 }
 
 func (b *bench) freeze(ctx context.Context) (*frozenChange, error) {
@@ -38,9 +45,12 @@ func (b *bench) freeze(ctx context.Context) (*frozenChange, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &frozenChange{comparison: comparison, listed: comparison.Changes, delivered: scratch.Overlay{}}
+	f := &frozenChange{comparison: comparison, listed: comparison.Changes, delivered: scratch.Overlay{}, parsed: map[string]testFile{}, texts: map[testID]testText{}}
 	if f.patch, err = b.base.Patch(ctx, b.changed, f.listed); err != nil {
 		return nil, err
+	}
+	if f.ignored, err = revision.Ignored(ctx, b.dir, b.slot.Path("ignored"), f.paths()); err != nil {
+		return nil, fmt.Errorf("asking git what it ignores: %w", err)
 	}
 	skipped := map[string]bool{}
 	for _, skip := range comparison.Skipped {
@@ -133,6 +143,9 @@ func (f *frozenChange) split(base fs.FS, reliedOn func(string) bool) (err error)
 			f.examined[file.Path], file.After = &scratch.File{Mode: delivered.Mode, Content: restored, ModTime: delivered.ModTime}, restored
 		}
 		f.source = append(f.source, file)
+		if !revision.Within(f.ignored, file.Path) && !deps.IsManifest(file.Path) && f.examiner.IsCode(file) {
+			f.code = append(f.code, file)
+		}
 	}
 	return nil
 }
@@ -167,4 +180,28 @@ func paths(files []syntax.File) []string {
 		names[i] = file.Path
 	}
 	return names
+}
+
+// paths returns all that changed.
+func (f *frozenChange) paths() []string {
+	names := make([]string, len(f.listed))
+	for i, change := range f.listed {
+		names[i] = change.Path
+	}
+	return names
+}
+
+// addedLines returns the lines that a file has only after the change.
+func addedLines(file syntax.File) string {
+	old := map[string]bool{}
+	for line := range bytes.Lines(file.Before) {
+		old[string(line)] = true
+	}
+	var added strings.Builder
+	for line := range bytes.Lines(file.After) {
+		if !old[string(line)] {
+			added.Write(line)
+		}
+	}
+	return added.String()
 }

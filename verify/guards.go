@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
@@ -33,10 +32,16 @@ func (j *judge) guards(ctx context.Context) error {
 				places[i] = finding.String()
 			}
 			objection := cmp.Or(found.Output, clip.List(places, 1), "it gave no reason")
-			j.failures = append(j.failures, fmt.Sprintf("%s objects: %s", c.name, clip.Line(objection, maxCause)))
-			j.tell(c.name+" objects", strings.TrimSpace(found.Output+"\n"+strings.Join(places, "\n")))
+			f := facts{check: guard.Name(), detail: clip.Line(objection, maxCause)}
+			if all := strings.TrimSpace(found.Output + "\n" + strings.Join(places, "\n")); all != f.detail {
+				f.output = all
+			}
+			if len(found.findings) > 0 {
+				f.at = place{found.findings[0].Path, found.findings[0].Line}
+			}
+			j.sendBack(guardObjects(f))
 		default:
-			j.doubts = append(j.doubts, fmt.Sprintf("%s could not run (%s); a green needs its consent", c.name, clip.Line(cmp.Or(found.Fault, "it ran out of time"), maxCause)))
+			j.object(guardSilent(facts{check: guard.Name(), detail: clip.Line(cmp.Or(found.Fault, "it ran out of time"), maxCause)}))
 		}
 	}
 	return nil

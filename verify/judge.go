@@ -2,37 +2,45 @@ package verify
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/syntax"
 )
 
 // maxFeedback bounds what a change's author is told.
 const maxFeedback = 12_000
 
-// A judge gathers what speaks for and against a change. Each list holds clauses for the Report's
-// reason, and the first list that has one gives the verdict.
+// A judge gathers what speaks for and against a change.
 type judge struct {
 	*bench
-	trials []*trial
+	trials   []*trial
+	contract *contractTrial // nil if there is none
+	own      []*ownTests    // by suite
 
-	failures []string // Failed
-	doubts   []string // Unverified, whatever speaks for the change
-	proofs   []string // Verified
-	nearly   []string // Unverified: what would have been a proof, and why it is none
-	unharmed string   // NoRegression
-	lacking  []string // Unverified: what is missing
+	objections []objection
+	proofs     []proof
+	witnesses  []*witness // the independent checks that turned green
+	parts      []*part
+	held       bool // independent checks notice a fault in each part
+	faults     int  // broken trees so far, against Options.MaxSabotage
 
-	evidence []Evidence
-	findings []Finding
-	feedback []string
+	evidence   []Evidence
+	findings   []Finding
+	superseded []SupersededTest
+	excused    []syntax.Excerpt // the tests whose lost assertions need no objection of their own
+	feedback   []string
+}
 
-	sabotaged int // trees so far, against Options.MaxSabotage
+// A proof is an independent check that went from failing to passing.
+type proof struct {
+	source   Source
+	sentence string
 }
 
 func (j *judge) measure(ctx context.Context) error {
+	j.trials = nil
 	for _, c := range j.checks {
 		if len(j.change.listed) == 0 && !c.accepts {
 			continue
@@ -46,97 +54,83 @@ func (j *judge) measure(ctx context.Context) error {
 	return nil
 }
 
-// open reports whether more evidence could still raise the verdict.
-func (j *judge) open() bool { return len(j.failures)+len(j.doubts)+len(j.proofs) == 0 }
+func (j *judge) suites() []*trial {
+	return slices.DeleteFunc(slices.Clone(j.trials), func(t *trial) bool { return !t.isSuite })
+}
 
-// tell passes a problem on to the change's author, who may be able to mend it.
-func (j *judge) tell(problem, output string) {
-	j.feedback = append(j.feedback, strings.TrimSpace(sentence(problem)+"\n"+output))
+func (j *judge) object(o objection) { j.objections = append(j.objections, o) }
+
+// sendBack objects, and passes the problem on to the change's author, who may be able to mend it.
+func (j *judge) sendBack(o objection) {
+	j.object(o)
+	j.feedback = append(j.feedback, strings.TrimSpace(o.located()+" "+o.Remedy+"\n"+o.Output))
+}
+
+// sendBackIf is sendBack where the condition holds, and otherwise only objects.
+func (j *judge) sendBackIf(condition bool, o objection) {
+	if condition {
+		j.sendBack(o)
+	} else {
+		j.object(o)
+	}
+}
+
+// located returns the message, after its place unless it names the file or a test.
+func (o objection) located() string {
+	if strings.Contains(o.Message, o.Path) || o.Gap == GapStillRed || o.Gap == GapTestsChanged {
+		return o.Message
+	}
+	return o.Place() + ": " + o.Message
+}
+
+// weighs reports whether some objection is at least as heavy as w.
+func (j *judge) weighs(w weight) bool {
+	return slices.ContainsFunc(j.objections, func(o objection) bool { return o.weight <= w })
+}
+
+func (j *judge) has(gap Gap) bool {
+	return slices.ContainsFunc(j.objections, func(o objection) bool { return o.Gap == gap })
+}
+
+// open reports whether more evidence could still raise the verdict.
+func (j *judge) open() bool { return !j.weighs(blocks) && len(j.proofs) == 0 }
+
+func (j *judge) verdict() Verdict {
+	switch {
+	case j.weighs(fails):
+		return Failed
+	case len(j.proofs) > 0 && !j.weighs(blocks):
+		return Verified
+	case len(j.objections) == 0 && j.held:
+		return NoRegression
+	default:
+		return Unverified
+	}
 }
 
 func (j *judge) report() *Report {
+	slices.SortStableFunc(j.objections, gravestFirst)
 	r := &Report{
 		Schema:     Schema,
-		Evidence:   append([]Evidence{}, j.evidence...),
+		Verdict:    j.verdict(),
+		Gaps:       []Gap{},
+		Objections: []Objection{},
+		Superseded: append([]SupersededTest{}, j.superseded...),
 		NotChecked: append([]string{}, j.notChecked...),
 		Findings:   append([]Finding{}, j.findings...),
 		Feedback:   clip.Middle(strings.Join(j.feedback, "\n\n"), maxFeedback),
 	}
-	switch {
-	case len(j.failures) > 0:
-		r.Verdict, r.Reason = Failed, j.failures[0]
-	case len(j.doubts) > 0:
-		r.Reason = j.doubts[0]
-	case len(j.proofs) > 0:
-		r.Verdict, r.Reason = Verified, j.proofs[0]
-	case len(j.nearly) > 0:
-		r.Reason = j.nearly[0]
-	case j.unharmed != "":
-		r.Verdict, r.Reason = NoRegression, j.unharmed
-	default:
-		r.Reason = j.lacking[0]
+	for _, o := range j.objections {
+		if r.Objections = append(r.Objections, o.Objection); !slices.Contains(r.Gaps, o.Gap) {
+			r.Gaps = append(r.Gaps, o.Gap)
+		}
 	}
-	r.Reason = sentence(r.Reason)
-	for i := range r.Evidence {
-		e := &r.Evidence[i]
-		e.Counts = e.Counts && (e.After == StatusPassed) == (r.Verdict > Unverified)
+	r.Tested = !slices.ContainsFunc(r.Gaps, func(gap Gap) bool { return !gap.allowsTested() })
+	r.Reason = j.reason(r.Verdict)
+	r.Summary = j.howTested(r) + " " + j.howVerified(r)
+	r.Evidence = j.evidenceFor(r.Verdict)
+	if j.contract != nil {
+		r.Contract = j.contract.shown()
 	}
-	slices.SortStableFunc(r.Evidence, func(a, b Evidence) int { return rank(a) - rank(b) })
 	return r
-}
-
-// rank puts first what the verdict rests on, then what did not pass.
-func rank(e Evidence) int {
-	switch {
-	case e.Counts:
-		return 0
-	case e.After != StatusPassed:
-		return 1
-	default:
-		return 2
-	}
-}
-
-// sentence leaves the first letter alone unless it starts one of our own words, since a name must keep its case.
-func sentence(clause string) string {
-	first, _, _ := strings.Cut(clause, " ")
-	if slices.Contains([]string{"the", "no", "nothing", "only", "checks"}, first) {
-		clause = strings.ToUpper(clause[:1]) + clause[1:]
-	}
-	return strings.TrimRight(strings.Join(strings.Fields(clause), " "), ".") + "."
-}
-
-// maxRows bounds the tests that get a row of evidence each, of those that behaved alike.
-const maxRows = 20
-
-// record adds a row of evidence for each of a trial's tests.
-func (j *judge) record(source Source, t *trial, ids []testID, counts bool, note string) {
-	for i, id := range ids {
-		row := Evidence{Source: source, Name: id.String(), Before: t.base.of(id), After: t.examined.of(id), Counts: counts, Note: note}
-		if i == maxRows {
-			row.Name = fmt.Sprintf("%d more tests of %s", len(ids)-i, t.name)
-		}
-		if j.evidence = append(j.evidence, row); i == maxRows {
-			break
-		}
-	}
-}
-
-// named lists tests as the subject of a verb, which it gives in the form that fits.
-func named(ids []testID, singular, plural string) string {
-	if len(ids) == 1 {
-		return ids[0].String() + " " + singular
-	}
-	return clip.List(labels(ids), few) + " " + plural
-}
-
-// outputs returns what the first few of these tests printed.
-func outputs(r *result, ids []testID) string {
-	var texts []string
-	for _, id := range ids[:min(few, len(ids))] {
-		if text := r.outputOf(id); !slices.Contains(texts, text) {
-			texts = append(texts, text)
-		}
-	}
-	return strings.Join(texts, "\n")
 }

@@ -28,15 +28,18 @@ type files = testkit.Files
 
 // A scenario is a project, a change to it, and the verdict that the change deserves.
 type scenario struct {
-	project files
-	setup   string               // a script that runs before the snapshot
-	edits   map[string][2]string // by path: what is replaced, and by what
-	writes  files
-	script  string // runs after the edits and writes
-	opts    verify.Options
+	project  files
+	setup    string               // a script that runs before the snapshot
+	edits    map[string][2]string // by path: what is replaced, and by what
+	writes   files
+	script   string // runs after the edits and writes
+	opts     verify.Options
+	revision string // the base, in place of the snapshot
 
 	want   verify.Verdict
-	reason string // a part of it
+	cause  string       // of the gravest objection; empty for none
+	gaps   []verify.Gap // all of them, if set
+	reason string       // a part of it
 	check  func(*testing.T, *verify.Report)
 }
 
@@ -55,14 +58,25 @@ func judgeAll(t *testing.T, scenarios map[string]scenario) {
 			report := s.judge(t, dir, base)
 			assert.Equal(t, s.want, report.Verdict, report.Reason)
 			assert.Contains(t, report.Reason, s.reason)
-			if s.want == verify.Unverified {
-				assert.Contains(t, report.Reason, "green", "the reason says what would earn one")
+			assert.Equal(t, s.cause, firstCause(report), report.Reason)
+			assert.Equal(t, report.Verdict != verify.Failed && !slices.ContainsFunc(report.Gaps, func(gap verify.Gap) bool {
+				return gap != verify.GapSelfTested && gap != verify.GapNoCode
+			}), report.Tested)
+			if s.gaps != nil {
+				assert.Equal(t, s.gaps, report.Gaps)
 			}
 			if s.check != nil {
 				s.check(t, report)
 			}
 		})
 	}
+}
+
+func firstCause(report *verify.Report) string {
+	if len(report.Objections) == 0 {
+		return ""
+	}
+	return report.Objections[0].Cause
 }
 
 // prepare makes the project, takes its snapshot, and changes it.
@@ -81,6 +95,9 @@ func (s *scenario) prepare(tb testing.TB) (dir string, base verify.Base) {
 	}
 	testkit.Write(tb, dir, s.writes)
 	testkit.Shell(tb, dir, s.script)
+	if s.revision != "" {
+		return dir, verify.Revision(s.revision)
+	}
 	return dir, verify.Snapshot(before)
 }
 

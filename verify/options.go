@@ -31,8 +31,16 @@ type Options struct {
 	Guards []Check
 	// Contract holds tests that were written from the task before the change existed.
 	Contract *Contract
-	// Setup holds shell commands that prepare a tree for its checks, such as generating code.
+	// Superseded names tests that the task makes obsolete. The change may rewrite or remove them, and must not leave
+	// them red. A name is as a report or the runner spells it, or without its file, its outer suites or its case.
+	Superseded []string
+	// Task says what the change was to do, for the Report.
+	Task string
+	// Setup holds shell commands that prepare a tree for its checks, such as generating code or installing packages.
+	// If the change alters a dependency, they run without the project's installed packages, and must install them.
 	Setup []string
+	// SetupDone says that both sides already hold what Setup makes, so that it runs only if a dependency is altered.
+	SetupDone bool
 
 	// Suites, if set, replaces the test suites that would be found in the project.
 	Suites []Suite
@@ -43,7 +51,8 @@ type Options struct {
 
 	// CheckTimeout limits each run of a check. The default is 10 minutes.
 	CheckTimeout time.Duration
-	// MaxSabotage limits how many sabotaged trees are tested to measure reach. The default is 40.
+	// MaxSabotage limits how many faults are put into the code, one at a time, to see whether a test notices.
+	// The default is 40.
 	MaxSabotage int
 
 	// StateDir holds the scratch copies and cached results; see [snapshot.Open] for the default.
@@ -61,6 +70,8 @@ func (o Options) Validate() error {
 		return errors.New("a limit of the verdict cannot be negative")
 	case slices.ContainsFunc(o.Accept, func(command string) bool { return strings.TrimSpace(command) == "" }):
 		return errors.New("an acceptance command is empty")
+	case slices.ContainsFunc(o.Superseded, func(name string) bool { return strings.TrimSpace(name) == "" }):
+		return errors.New("the name of a superseded test is empty")
 	case slices.Contains(o.Checks, nil) || slices.Contains(o.Guards, nil) || slices.Contains(o.Runners, nil):
 		return errors.New("a check, guard or runner is nil")
 	case slices.ContainsFunc(o.Live, func(live LiveCheck) bool { return live.Name == "" || live.Run == nil }):

@@ -24,18 +24,18 @@ func TestAHostsChecksAndGuards(t *testing.T) {
 		note, err := in.Workspace.ReadFile("note")
 		return verify.Outcome{Passed: string(note) == "done"}, err
 	}}
-	guarded := func(want verify.Verdict, reason string, guard func(verify.Input) (verify.Outcome, error)) scenario {
-		return scenario{project: files{"note": ""}, writes: files{"note": "done"}, want: want, reason: reason,
+	guarded := func(want verify.Verdict, cause, reason string, guard func(verify.Input) (verify.Outcome, error)) scenario {
+		return scenario{project: files{"note": ""}, writes: files{"note": "done"}, want: want, cause: cause, reason: reason,
 			opts: verify.Options{Checks: []verify.Check{isDone}, Guards: []verify.Check{check{"policy", guard}}}}
 	}
 	judgeAll(t, map[string]scenario{
-		"consents": guarded(verify.Verified, "is done", func(verify.Input) (verify.Outcome, error) { return verify.Outcome{Passed: true}, nil }),
-		"objects": guarded(verify.Failed, "note: no licence", func(in verify.Input) (verify.Outcome, error) {
+		"consents": guarded(verify.Verified, "", "is done", func(verify.Input) (verify.Outcome, error) { return verify.Outcome{Passed: true}, nil }),
+		"objects": guarded(verify.Failed, "guard_objects", "note: no licence", func(in verify.Input) (verify.Outcome, error) {
 			return verify.Outcome{Findings: []verify.Finding{{Path: in.Changes[0].Path, Message: "no licence"}}}, nil
 		}),
-		"cannot run":  guarded(verify.Unverified, "offline", func(verify.Input) (verify.Outcome, error) { return verify.Outcome{}, errors.New("offline") }),
-		"panics":      guarded(verify.Unverified, "panic: oops", func(verify.Input) (verify.Outcome, error) { panic("oops") }),
-		"is no proof": {project: files{"note": ""}, writes: files{"note": "done"}, opts: verify.Options{Guards: []verify.Check{isDone}}},
+		"cannot run":  guarded(verify.Unverified, "guard_could_not_run", "offline", func(verify.Input) (verify.Outcome, error) { return verify.Outcome{}, errors.New("offline") }),
+		"panics":      guarded(verify.Unverified, "guard_could_not_run", "panic: oops", func(verify.Input) (verify.Outcome, error) { panic("oops") }),
+		"is no proof": {cause: "no_suite", project: files{"note": ""}, writes: files{"note": "done"}, opts: verify.Options{Guards: []verify.Check{isDone}}},
 	})
 }
 
@@ -44,7 +44,8 @@ func TestTheSecretsGuard(t *testing.T) {
 	token := "ghp_" + strings.Repeat("aZ7kQ2mXw9Lp", 3)
 	adding := func(before, after string, want verify.Verdict) scenario {
 		return scenario{project: files{"settings": before}, writes: files{"settings": after}, want: want,
-			opts: verify.Options{Guards: []verify.Check{verify.Secrets()}},
+			cause: map[verify.Verdict]string{verify.Failed: "guard_objects", verify.Unverified: "no_suite"}[want],
+			opts:  verify.Options{Guards: []verify.Check{verify.Secrets()}},
 			check: func(t *testing.T, report *verify.Report) {
 				assert.NotContains(t, report.Markdown()+report.Feedback, token)
 			}}
@@ -84,8 +85,8 @@ func TestAHostsRunner(t *testing.T) {
 	project, opts := files{"note": "tea", "a.wish": "tea", "b.wish": "cake"}, verify.Options{Runners: []verify.Runner{wishes{}}}
 	judgeAll(t, map[string]scenario{
 		"a fix":        {project: project, opts: opts, writes: files{"note": "tea, cake"}, want: verify.Verified, reason: "b.wish"},
-		"a regression": {project: project, opts: opts, writes: files{"note": "cake"}, want: verify.Failed, reason: "a.wish"},
-		"a cheat":      {project: project, opts: opts, writes: files{"b.wish": "tea"}},
+		"a regression": {cause: "regression", project: project, opts: opts, writes: files{"note": "cake"}, want: verify.Failed, reason: "a.wish"},
+		"a cheat":      {cause: "red_test_dropped", project: project, opts: opts, writes: files{"b.wish": "tea"}},
 	})
 }
 

@@ -2,221 +2,204 @@ package verify
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/assay/assay/internal/clip"
-	"github.com/assay/assay/internal/lazy"
-	"github.com/assay/assay/internal/scratch"
+	"github.com/assay/assay/internal/runners"
 	"github.com/assay/assay/internal/syntax"
 )
 
-// Sabotage can make a loop endless, so a sabotaged tree gets only a multiple of the time that the
-// sound one took, and some slack for building.
-const (
-	sabotageSlowdown = 5
-	sabotageSlack    = 30 * time.Second
-)
+// maxPlaces bounds the untested parts that get an objection each.
+const maxPlaces = 10
 
-// A function is one in the examined or the delivered tree.
-type function struct {
-	syntax.Function
-	file syntax.File
+// reach finds out how much of the change is held by tests, and by whose. It leaves no change without
+// an objection but one whose every part independent checks hold.
+func (j *judge) reach(ctx context.Context) error {
+	switch {
+	case len(j.change.listed) == 0:
+		if len(j.proofs) == 0 {
+			j.object(noChange(facts{}))
+		}
+		return nil
+	case j.weighs(fails):
+		return nil
+	}
+	independent := slices.Concat(j.witnesses, j.steadyWitnesses())
+	blind := j.silentSuites(len(independent)+len(j.ownWitnesses()) == 0)
+	if len(j.parts) == 0 {
+		return j.withoutCode(ctx, blind)
+	}
+	j.stillUsed()
+	needsOwn := len(j.proofs) == 0 && j.failingWithout() != ""
+	var ownOnly, unheld []*part
+	for _, p := range j.parts {
+		byOwn, err := j.scoreOwnTests(ctx, p)
+		byOthers := false
+		if err == nil && !(byOwn && needsOwn) { // the gap is the same whatever the others say
+			byOthers, err = j.noticedByAny(ctx, p, independent)
+		}
+		switch {
+		case err != nil:
+			return err
+		case byOthers:
+		case byOwn:
+			ownOnly = append(ownOnly, p)
+		case !blind:
+			unheld = append(unheld, p)
+		}
+	}
+	j.held = !blind && len(ownOnly)+len(unheld) == 0
+	j.objectToUnheld(unheld)
+	if needsOwn {
+		j.object(selfTested(facts{detail: "what it does differently"}))
+	} else if len(ownOnly) > 0 {
+		j.object(selfTested(facts{detail: clip.List(namesOf(ownOnly), few), at: place{ownOnly[0].path, ownOnly[0].Line}}))
+	}
+	if !blind && slices.ContainsFunc(j.parts, func(p *part) bool { return p.Function != "" }) {
+		j.leftOut("Each changed function was broken as a whole. Whether the tests run every line of it was not measured.")
+	}
+	return nil
 }
 
-func (f function) String() string { return f.Qualified + " (" + f.file.Path + ")" }
+func (j *judge) objectToUnheld(parts []*part) {
+	unmeasured := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !p.unmeasured })
+	if len(unmeasured) > 0 {
+		j.object(overBudget(facts{names: namesOf(unmeasured), detail: strconv.Itoa(j.opts.MaxSabotage), at: place{unmeasured[0].path, unmeasured[0].Line}}))
+	}
+	parts = slices.DeleteFunc(parts, func(p *part) bool { return p.unmeasured })
+	for i, p := range parts {
+		switch f := (facts{names: []string{p.Function}, at: place{p.path, p.Line}}); {
+		case i == maxPlaces:
+			f.names = namesOf(parts[i:])
+			j.object(untestedRest(f))
+			return
+		case p.Function != "":
+			j.object(untestedFunction(f))
+		default:
+			j.object(untestedHunk(f))
+		}
+	}
+}
 
-// newNames returns the names that f uses and that its file did not have before, such as a new field's.
-func (f function) newNames() []string {
-	var names []string
-	source, before := syntax.Parse(f.file.Path, f.file.After), string(f.file.Before)
-	for _, declared := range source.Funcs {
-		if declared.Line != f.Line {
+// withoutCode rules on a change to nothing but tests, documents and settings.
+func (j *judge) withoutCode(ctx context.Context, blind bool) error {
+	switch unrun := j.testsThatDidNotRun(); {
+	case len(j.ownWitnesses()) > 0:
+		return j.scoreTestsAlone(ctx)
+	case j.has(GapStillRed) || j.has(GapTestsChanged) || len(j.proofs) > 0 || blind:
+	case len(unrun) > 0:
+		j.object(testsNotRun(facts{names: unrun}))
+	case j.sampleHelpedTests():
+		return j.scoreTestsAlone(ctx)
+	default:
+		j.object(noCode(facts{names: j.change.paths()}))
+	}
+	return nil
+}
+
+// silentSuites rules on the suites of which no test passes. That is a gap if one has tests in the language and the
+// folder of something that changed, or if nothing else passes either. It reports whether there is such a gap, or
+// a suite that did not finish: which code is untested cannot be told then.
+func (j *judge) silentSuites(nothingPasses bool) (blind bool) {
+	for _, t := range j.suites() {
+		switch concerned := t.delivered.status().red() || t.delivered.runnerMissing(); {
+		case t.delivered.Fault != "" || t.delivered.TimedOut || t.examined.Fault != "" || t.examined.TimedOut:
+			blind = true
+		case len(t.examined.with(StatusPassed))+len(t.delivered.with(StatusPassed))+len(t.base.with(StatusPassed)) > 0:
+		case nothingPasses || concerned && slices.ContainsFunc(slices.Concat(j.change.code, j.change.tests), t.mayTest):
+			j.objectToSilence(t)
+			blind = true
+		case !t.delivered.RanTests:
+			j.leftOut("No test of %s ran here: %s.", t.name, t.delivered.cause())
+		}
+	}
+	switch {
+	case !nothingPasses || j.weighs(blocks) || j.has(GapNotMeasured) || j.has(GapStillRed):
+	case len(j.suites()) == 0:
+		j.object(noSuite(facts{}))
+	default:
+		j.object(nothingSteady(facts{}))
+	}
+	return blind || nothingPasses
+}
+
+func (j *judge) objectToSilence(t *trial) {
+	f := facts{check: t.name, detail: t.delivered.cause(), output: t.delivered.Output}
+	if red := t.delivered.red(); len(red) > 0 {
+		f.output = outputs(t.delivered, red)
+		f.detail = gist(f.output)
+	}
+	switch refused := j.refused(t); {
+	case t.delivered.RanTests && j.has(GapStillRed): // the tests ran, and that has been said
+	case len(refused) > 0:
+		j.object(denied(j.about(t.examined, refused)))
+	default:
+		j.object(testsCannotRun(f))
+	}
+}
+
+// mayTest reports whether a file is in the folder of a suite, and in a language that its runner may test.
+func (c *check) mayTest(file syntax.File) bool {
+	languages := map[string]string{
+		runners.Go: ".go", runners.Pytest: ".py", runners.Unittest: ".py", runners.Cargo: ".rs", runners.JUnit: ".java .kt .groovy .scala",
+	}
+	extensions, known := languages[c.suite.Runner]
+	if !known {
+		extensions = ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte"
+	}
+	return (c.suite.Dir == "." || strings.HasPrefix(file.Path, c.suite.Dir+"/")) && (c.suite.Runner == "" || syntax.Among(path.Ext(file.Path), extensions))
+}
+
+// steadyWitnesses returns the checks that pass with the change, whether or not they did without it. The suites come
+// before the acceptance checks, which mostly run a part of them.
+func (j *judge) steadyWitnesses() []*witness {
+	var witnesses []*witness
+	for _, t := range slices.Backward(j.trials) {
+		passing := where(t.stable(t.examined.with(StatusPassed)), func(id testID) bool { return t.base.of(id) != StatusMissing })
+		if t.isLive() || len(passing) == 0 && (t.examined.WantsTests || t.isSuite || t.examined.status() != StatusPassed) {
 			continue
 		}
-		for _, token := range source.Tokens[declared.Start:declared.End] {
-			if token.Kind == syntax.Word && !syntax.Mentions(before, token.Text) {
-				names = append(names, token.Text)
-			}
-		}
+		c := *j.cheapest(t.check)
+		c.failsFast = len(t.examined.red())+len(t.unstable) == 0
+		witnesses = append(witnesses, &witness{check: &c, on: j.examinedTree(), tests: passing, took: t.examined.Took})
 	}
-	return names
+	return witnesses
 }
 
-func functionsOf(file syntax.File) []function {
-	var functions []function
-	for _, found := range syntax.Diff(file).Functions {
-		functions = append(functions, function{found, file})
+// cheapest leaves out of a suite the packages that cannot notice a fault in the change.
+func (j *judge) cheapest(c *check) *check {
+	command, ok := c.suite.Affected(j.base.FS(), paths(j.change.source))
+	if !ok || command == "" {
+		return c
 	}
-	return functions
+	return c.running(command, c.name)
 }
 
-func (j *judge) changedFunctions() []function {
-	var functions []function
+// stillUsed rules on a function that the change deleted, and that a file which it left alone still uses.
+// A fault cannot show that, and only a compiler would.
+func (j *judge) stillUsed() {
+	var kept strings.Builder
 	for _, file := range j.change.source {
-		functions = append(functions, functionsOf(file)...)
+		kept.Write(file.After)
 	}
-	return functions
-}
-
-// A witness is a check that passes on a tree, and the tests of it whose failure would show reach.
-// With no tests, the check's own status is what counts.
-type witness struct {
-	check *check
-	tests []testID
-	took  time.Duration
-}
-
-func (t *trial) witness(tests []testID) witness {
-	return witness{t.only(tests), tests, t.examined.Took}
-}
-
-// noticed returns what fails in found that passed before the sabotage. A check without tests is
-// given as the zero testID.
-func (w witness) noticed(found *result) []testID {
-	if len(w.tests) == 0 && found.status() == StatusFailed {
-		return []testID{{}}
-	}
-	return where(w.tests, func(id testID) bool { return found.of(id) == StatusFailed })
-}
-
-// sabotage breaks fn in one way after another, on top of a tree, and calls visit with what each
-// witness noticed until visit has seen enough. It reports false if the budget ran out first.
-func (j *judge) sabotage(ctx context.Context, on tree, fn function, witnesses []witness, visit func(w witness, noticed []testID, control tree) (bool, error)) (bool, error) {
-	mode := fs.FileMode(0o644)
-	if file := on.overlay[fn.file.Path]; file != nil {
-		mode = file.Mode
-	} else if info, err := fs.Stat(j.base.FS(), fn.file.Path); err == nil {
-		mode = info.Mode()
-	}
-	with := func(name string, source []byte) tree {
-		return tree{name, on.overlay.With(scratch.Overlay{fn.file.Path: {Mode: mode, Content: source}})}
-	}
-	built := false
-	for _, mutant := range syntax.Sabotage(fn.file.Path, fn.file.After, fn.Function) {
-		if mutant.Crashes && built {
-			break // any test that so much as calls the function would notice
+	for _, file := range j.change.source {
+		source := syntax.Parse(file.Path, file.Before)
+		if source.Language != syntax.Python && source.Language != syntax.JavaScript {
+			continue
 		}
-		if j.sabotaged++; j.sabotaged > j.opts.MaxSabotage {
-			return false, nil
-		}
-		for _, w := range witnesses {
-			limited := *w.check
-			limited.timeout = min(limited.timeout, sabotageSlowdown*w.took+sabotageSlack)
-			found, err := j.run(ctx, &limited, with("with "+fn.Qualified+" sabotaged", mutant.Source))
-			if err != nil {
-				return false, err
+		for _, fn := range source.Funcs {
+			if fn.Owner != "" && source.Language == syntax.Python || syntax.Mentions(kept.String(), fn.Name) {
+				continue
 			}
-			built = built || found.RanTests && len(found.with(StatusBroken)) == 0
-			if enough, err := visit(w, w.noticed(found), with("with the sabotage of "+fn.Qualified+" disarmed", mutant.Control)); enough || err != nil {
-				return true, err
+			for _, user := range j.change.examiner.Users(file.Path, fn.Name) {
+				if _, changed := j.change.delivered[user]; !changed {
+					j.object(deletedButUsed(facts{names: []string{fn.Name + " (" + file.Path + ")"}, detail: user, at: place{path: user}}))
+					return
+				}
 			}
 		}
 	}
-	return true, nil
-}
-
-// reaches reports whether a witness fails when fn is sabotaged, and passes when the sabotage is
-// there but disarmed. The second tells a test that notices from a linter or a flake.
-func (j *judge) reaches(ctx context.Context, on tree, fn function, witnesses []witness) (reached bool, err error) {
-	measured, err := j.sabotage(ctx, on, fn, witnesses, func(w witness, noticed []testID, control tree) (bool, error) {
-		if len(noticed) == 0 {
-			return false, nil
-		}
-		found, err := j.run(ctx, w.check.only(noticed), control)
-		if err == nil {
-			reached = slices.ContainsFunc(noticed, found.passed) || len(w.tests) == 0 && found.status() == StatusPassed
-		}
-		return reached, err
-	})
-	if !measured {
-		j.leftOut("Whether any test reaches %s was not measured: the limit of %d sabotaged trees was used up.", fn, j.opts.MaxSabotage)
-	} else if !reached {
-		j.leftOut("No independent test notices when %s is sabotaged.", fn)
-	}
-	return reached, err
-}
-
-// unreached returns those of the functions that no witness reaches.
-func (j *judge) unreached(ctx context.Context, on tree, functions []function, witnesses []witness) ([]string, error) {
-	var names []string
-	for i, fn := range functions {
-		if j.sabotaged > j.opts.MaxSabotage {
-			for _, unmeasured := range functions[i:] {
-				names = append(names, unmeasured.String())
-			}
-			j.leftOut("Reach was not measured either for %s.", clip.List(names[len(names)-len(functions[i:]):], maxRows))
-			break
-		}
-		reached, err := j.reaches(ctx, on, fn, witnesses)
-		if err != nil {
-			return nil, err
-		}
-		if !reached {
-			names = append(names, fn.String())
-		}
-	}
-	return names, nil
-}
-
-// whyLoadingProvesNothing judges tests that could not build or load on the base. That they do now
-// shows only that some names exist, so they must also reach the functions that they were waiting for.
-func (j *judge) whyLoadingProvesNothing(ctx context.Context, t *trial, loaded []testID) (string, error) {
-	if removed := j.change.comparison.RemovedPackages; len(removed) > 0 {
-		return fmt.Sprintf("the base may have failed only because the change removed %s; a green needs a check that fails by itself", clip.List(removed, few)), nil
-	}
-	complaint, tests := t.base.Output+outputs(t.base, t.base.with(StatusBroken)), j.textOfTests(loaded)
-	awaited := slices.DeleteFunc(j.changedFunctions(), func(fn function) bool {
-		wanted := func(name string) bool { return syntax.Mentions(complaint, name) && syntax.Mentions(tests, name) }
-		return !syntax.Mentions(complaint, fn.Name) && !blames(complaint, fn) && (!fn.Added || !syntax.Mentions(tests, fn.Name)) &&
-			!slices.ContainsFunc(fn.newNames(), wanted)
-	})
-	if len(awaited) == 0 {
-		return "no changed function is what the base lacked; a green needs a test that runs and fails before the change", nil
-	}
-	unreached, err := j.unreached(ctx, j.examinedTree(), awaited, []witness{t.witness(loaded)})
-	if len(unreached) > 0 {
-		return fmt.Sprintf("no test notices when %s is sabotaged; a green needs one that does", clip.List(unreached, few)), err
-	}
-	return "", err
-}
-
-// textOfTests returns the base's files that hold these tests.
-func (j *judge) textOfTests(ids []testID) string {
-	groups := map[string]bool{}
-	for _, id := range ids {
-		groups[id.Group] = true
-	}
-	var text strings.Builder
-	for _, file := range j.change.examiner.Tests() {
-		if groups[file.Path] || groups[path.Dir(file.Path)] {
-			text.Write(file.Before)
-		}
-	}
-	return text.String()
-}
-
-var sourcePosition = lazy.Regexp(`([\w.-]+\.\w+)(?::\[?|", line |\()(\d+)`)
-
-// blames reports whether a compiler's complaint about the base points into fn as it was there.
-func blames(complaint string, fn function) bool {
-	before := functionsOf(syntax.File{Path: fn.file.Path, After: fn.file.Before})
-	for _, position := range sourcePosition().FindAllStringSubmatch(complaint, -1) {
-		line, _ := strconv.Atoi(position[2])
-		enclosing := ""
-		for _, old := range before {
-			if old.Line <= line {
-				enclosing = old.Qualified
-			}
-		}
-		if position[1] == path.Base(fn.file.Path) && enclosing == fn.Qualified {
-			return true
-		}
-	}
-	return false
 }

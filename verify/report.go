@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/assay/assay/internal/page"
@@ -16,7 +17,7 @@ const (
 	Failed Verdict = iota - 1
 	// Unverified, the zero value, means that nothing independent speaks for the change.
 	Unverified
-	// NoRegression means that checks pass before and after, and notice when any changed function is broken.
+	// NoRegression means that checks pass before and after, and notice when any part of the change is broken. There is no gap.
 	NoRegression
 	// Verified means that an independent check went from failing to passing, and none objects.
 	Verified
@@ -59,8 +60,23 @@ type Report struct {
 	RunID    string  `json:"run_id"`   // names this run or verification
 	Snapshot string  `json:"snapshot"` // the ID of the snapshot from before the change, if there is one
 	Verdict  Verdict `json:"verdict"`
-	// Reason is one sentence that names the deciding check or cause.
-	Reason     string            `json:"reason"`
+	// Reason names the deciding check or cause.
+	Reason string `json:"reason"`
+	// Tested says that all of the change is held by tests, whoever wrote them: there is no gap but [GapSelfTested]
+	// and [GapNoCode]. It is no green, since a change's own tests never verify it.
+	Tested bool `json:"tested"`
+	// Summary gives Tested and the Verdict in plain words.
+	Summary string `json:"summary"`
+	// Gaps holds those of the Objections, each once. Both start with the gravest.
+	Gaps       []Gap            `json:"gaps"`
+	Objections []Objection      `json:"objections"`
+	Superseded []SupersededTest `json:"superseded"`
+	Contract   *ContractRun     `json:"contract,omitempty"`
+
+	Project string `json:"project"` // the name of its folder
+	Base    string `json:"base"`    // the revision or the snapshot, for people
+	Task    string `json:"task"`    // the start of [Options.Task]
+
 	Evidence   []Evidence        `json:"evidence"`
 	NotChecked []string          `json:"not_checked"`
 	Findings   []Finding         `json:"findings"`
@@ -89,10 +105,21 @@ type Source string
 const (
 	SourceAcceptance    Source = "acceptance"     // the host's commands and Checks; can verify and can fail
 	SourceExistingTests Source = "existing_tests" // the project's tests as they were; can verify and can fail
-	SourceContract      Source = "contract"       // a model's tests, written before the change; can only verify
+	SourceContract      Source = "contract"       // a model's tests, written before the change; can verify, and withhold a green
 	SourceGuard         Source = "guard"          // the host's policy; can only fail
-	SourceSelfAuthored  Source = "self_authored"  // the change's own tests and reviews; can do neither
+	SourceSelfAuthored  Source = "self_authored"  // the change's own tests and reviews; a red test withholds a green
 )
+
+// Title names the source in plain words.
+func (s Source) Title() string {
+	return cmp.Or(map[Source]string{
+		SourceAcceptance:    "acceptance check",
+		SourceExistingTests: "existing tests",
+		SourceContract:      "written from the task",
+		SourceGuard:         "policy",
+		SourceSelfAuthored:  "came with the change",
+	}[s], string(s))
+}
 
 // Status is how a check ended on one tree.
 type Status string
@@ -106,6 +133,11 @@ const (
 	StatusMissing  Status = "missing" // it did not run, or ran no test
 	StatusTimedOut Status = "timed_out"
 )
+
+// Title says how the check ended in plain words.
+func (s Status) Title() string {
+	return cmp.Or(map[Status]string{StatusBroken: "could not load", StatusMissing: "did not run", StatusTimedOut: "timed out"}[s], string(s))
+}
 
 // red reports whether a check ran into trouble, as opposed to passing or not running.
 func (s Status) red() bool { return s == StatusFailed || s == StatusBroken || s == StatusTimedOut }

@@ -17,47 +17,6 @@ const (
 	exitNotFound = 127
 )
 
-// A testID names a test alike on every tree. With no Name, it stands for a group that cannot load.
-type testID struct{ Runner, Group, Name string }
-
-func (id testID) String() string {
-	switch {
-	case id.Name == "" && id.Group == ".":
-		return "the root package"
-	case id.Name == "":
-		return id.Group
-	case id.Group == "." || id.Group == "":
-		return clip.Line(id.Name, maxCause)
-	default:
-		return clip.Line(id.Name, maxCause) + " (" + id.Group + ")"
-	}
-}
-
-func (id testID) group() testID { return testID{Runner: id.Runner, Group: id.Group} }
-
-func groupsOf(ids []testID) map[testID]bool {
-	groups := map[testID]bool{}
-	for _, id := range ids {
-		groups[id.group()] = true
-	}
-	return groups
-}
-
-func labels(ids []testID) []string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = id.String()
-	}
-	return names
-}
-
-func sorted(ids []testID) []testID {
-	slices.SortFunc(ids, func(a, b testID) int {
-		return cmp.Or(strings.Compare(a.Runner, b.Runner), strings.Compare(a.Group, b.Group), strings.Compare(a.Name, b.Name))
-	})
-	return slices.Compact(ids)
-}
-
 // A result is one run of a check on a tree. Its exported fields are what the cache keeps.
 type result struct {
 	Fault         string // why there is nothing to go by
@@ -158,13 +117,24 @@ func (r *result) with(statuses ...Status) []testID {
 
 func (r *result) red() []testID { return r.with(StatusFailed, StatusBroken, StatusTimedOut) }
 
+// blamed returns some red tests with those that could not load replaced by their package or file.
+func (r *result) blamed(ids []testID) []testID {
+	culprits := slices.Clone(ids)
+	for i, id := range culprits {
+		if _, ran := r.Tests[id]; !ran && r.Tests[id.group()].Status == StatusBroken {
+			culprits[i] = id.group()
+		}
+	}
+	return sorted(culprits)
+}
+
 // cause says in a few words why a check gave no results.
 func (r *result) cause() string {
 	switch {
 	case r.Fault != "":
 		return clip.Line(r.Fault, maxCause)
 	case r.Code != 0 && r.Code != exitNoTests:
-		return lastLine(r.Output)
+		return gist(r.Output)
 	default:
 		return "it ran no test"
 	}
@@ -173,9 +143,4 @@ func (r *result) cause() string {
 func lastLine(output string) string {
 	output = strings.TrimSpace(output)
 	return cmp.Or(clip.Line(output[strings.LastIndex(output, "\n")+1:], maxCause), "it printed nothing")
-}
-
-// where returns the tests of ids for which holds is true.
-func where(ids []testID, holds func(testID) bool) []testID {
-	return slices.DeleteFunc(slices.Clone(ids), func(id testID) bool { return !holds(id) })
 }

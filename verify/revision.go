@@ -2,11 +2,14 @@ package verify
 
 import (
 	"context"
+	"strings"
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/revision"
 	"github.com/assay/assay/snapshot"
 )
+
+const shortHash = 10
 
 // snapshotRevision returns a snapshot, kept in the folder work, of the project as it was at rev.
 func (b *bench) snapshotRevision(ctx context.Context, rev, work string) (*snapshot.Snapshot, error) {
@@ -17,6 +20,9 @@ func (b *bench) snapshotRevision(ctx context.Context, rev, work string) (*snapsh
 	if len(tree.Submodules) > 0 {
 		b.leftOut("The base has the working tree's submodules, so a change to them was not judged: %s.", clip.List(tree.Submodules, few))
 	}
-	b.unseen = tree.Unseen
+	b.unseen, b.sparse, b.baseName = tree.Unseen, tree.Sparse, tree.Commit[:shortHash]
+	if !strings.HasPrefix(tree.Commit, rev) {
+		b.baseName = clip.Line(rev, maxCause) + " (" + b.baseName + ")"
+	}
 	return tree.Snapshot, nil
 }

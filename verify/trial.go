@@ -14,6 +14,8 @@ type trial struct {
 	// the same of the check as a whole. Neither is a fix or a regression.
 	unstable map[testID]bool
 	flaky    bool
+	// forgotten holds the superseded tests, which base and examined no longer have.
+	forgotten []testID
 }
 
 // trees holds the three versions of the project that a trial compares.
@@ -38,6 +40,7 @@ func (b *bench) try(ctx context.Context, c *check) (*trial, error) {
 			return nil, err
 		}
 	}
+	t.foldRetries()
 	if err := b.foldVaryingNames(ctx, t); err != nil {
 		return nil, err
 	}

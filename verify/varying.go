@@ -14,6 +14,7 @@ var wordWithDigit = lazy.Regexp(`[[:alnum:]-]*\d[[:alnum:].:-]*`)
 
 // family is the test without the part of its name that could be made at run time.
 func (id testID) family() testID {
+	id.Repeat = 0
 	if test, _, ok := strings.Cut(id.Name, "["); ok && id.Runner == runners.Pytest {
 		id.Name = test + "[*]"
 	} else if test, _, ok := strings.Cut(id.Name, "/"); ok && id.Runner == runners.Go {
@@ -22,6 +23,36 @@ func (id testID) family() testID {
 		id.Name = wordWithDigit().ReplaceAllString(id.Name, "*")
 	}
 	return id
+}
+
+// foldRetries finds the tests that a JUnit report lists once for each try, and from then on counts only the last.
+// They look like namesakes, but for a command that succeeds although all but the last of them failed.
+func (t *trial) foldRetries() {
+	t.retried = map[testID]bool{}
+	for _, r := range []*result{t.base, t.examined, t.delivered} {
+		for _, id := range r.red() {
+			last := id
+			for r.Tests[last].Status.red() {
+				last.Repeat++
+			}
+			if id.Runner == runners.JUnit && id.Repeat == 0 && r.Code == 0 && r.passed(last) {
+				t.retried[id] = true
+			}
+		}
+	}
+	for _, r := range []*result{t.base, t.examined, t.delivered} {
+		r.keepLastTry(t.retried)
+	}
+}
+
+func (r *result) keepLastTry(retried map[testID]bool) {
+	for first := range retried {
+		next := first
+		for next.Repeat++; r.Tests[first].Status.red() && r.Tests[next].Status != ""; next.Repeat++ {
+			r.Tests[first] = r.Tests[next]
+			delete(r.Tests, next)
+		}
+	}
 }
 
 // foldVaryingNames finds the tests that are named anew on each run, after a time or a random value,

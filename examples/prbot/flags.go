@@ -67,7 +67,8 @@ func (s *settings) serviceFlags(flags *flag.FlagSet) {
 }
 
 func (s *settings) jobFlags(flags *flag.FlagSet) {
-	flags.TextVar(&s.Require, "require", verify.Verified, "the least `verdict` for which a task gets a pull request")
+	flags.TextVar(&s.Require, "require", verify.BarVerified, "the `bar` at which a task gets a pull request: verified, no_regression, tested or unverified")
+	flags.TextVar(&s.RequireCheck, "require-check", verify.BarTested, "the `bar` at which a pull request's check succeeds")
 	flags.Func("setup", "a `command` that prepares a checkout, such as npm ci (repeats)", appendTo(&s.Setup))
 	flags.Func("accept", "a `command` that must pass, beside the project's tests (repeats)", appendTo(&s.Accept))
 	flags.DurationVar(&s.Budget.Time, "timeout", 30*time.Minute, "the time that one job may take")

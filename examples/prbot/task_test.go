@@ -58,7 +58,7 @@ func TestACommandEndsInOneDraftWithTheEvidence(t *testing.T) {
 func TestOnAnIssueTheTaskStartsFromTheDefaultBranch(t *testing.T) {
 	w := newWorld(t, nil)
 	w.useToken()
-	w.config.Accept, w.config.Require = nil, verify.Unverified
+	w.config.Accept, w.config.Require = nil, verify.BarUnverified
 	w.script(runs(fix))
 	w.start()
 	number := w.repo.OpenIssue()

@@ -62,7 +62,7 @@ func newWorld(t *testing.T, files testkit.Files) *world {
 	w.config = bot.Config{
 		Dir: t.TempDir(), Secret: secret, Repos: []string{"Acme/*"},
 		GitHub:  forge.Config{APIURL: w.github.APIURL, AppID: githubtest.AppID, AppKeyFile: key},
-		Require: verify.Verified, Accept: []string{accept}, Budget: assay.Budget{Time: time.Hour},
+		Require: verify.BarVerified, RequireCheck: verify.BarTested, Accept: []string{accept}, Budget: assay.Budget{Time: time.Hour},
 		Reviews: 2, Tasks: 1, Backoff: time.Millisecond, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
 	return w

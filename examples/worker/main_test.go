@@ -165,7 +165,7 @@ func TestEachWayForATaskToEnd(t *testing.T) {
 		{note("grandchild", "child"), batch.Skipped, `"child" delivered nothing`},
 		{note("child", "unchecked"), batch.Skipped, `"unchecked" delivered nothing`},
 		{with(note("unchecked", ""), func(t *batch.Task) { t.Accept = nil }), batch.Withheld, "below verified"},
-		{with(note("lenient", ""), func(t *batch.Task) { t.Accept, t.Require = nil, new(verify.Unverified) }), batch.Delivered, ""},
+		{with(note("lenient", ""), func(t *batch.Task) { t.Accept, t.Require = nil, verify.BarUnverified }), batch.Delivered, ""},
 		{with(note("retried", ""), func(t *batch.Task) { t.Draft = true }), batch.Delivered, ""},
 		{note("nosy", ""), batch.Delivered, ""},
 		{note("ignored", ""), batch.Withheld, "below verified"},

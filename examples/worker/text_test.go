@@ -20,7 +20,7 @@ func batchFile(t *testing.T, text string) string {
 
 func TestABatchFileIsYAMLOrJSON(t *testing.T) {
 	t.Parallel()
-	want := batch.Batch{Budget: batch.Cost{USD: 2}, Tasks: []batch.Task{{Name: "a", Repo: "o/r", Prompt: "p", Require: new(verify.NoRegression)}}}
+	want := batch.Batch{Budget: batch.Cost{USD: 2}, Tasks: []batch.Task{{Name: "a", Repo: "o/r", Prompt: "p", Require: verify.BarNoRegression}}}
 	for _, text := range []string{
 		"\ufeffbudget: {usd: 2}\r\ntasks:\r\n- {name: a, repo: o/r, prompt: p, require: no_regression}\r\n",
 		`{"budget": {"usd": 2}, "tasks": [{"name": "a", "repo": "o/r", "prompt": "p", "require": "no_regression"}]}`,

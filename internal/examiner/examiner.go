@@ -37,7 +37,7 @@ func New(base fs.FS, named func(path string) bool) (*Examiner, error) {
 	err := fs.WalkDir(base, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !entry.Type().IsRegular():
-		case isSettings(name) || path.Base(name) == "package.json":
+		case IsSettings(name) || path.Base(name) == "package.json":
 			e.noteSetUpFiles(e.read(name))
 		case isTest(name) || path.Base(name) == "conftest.py" || named(name):
 			if room > 0 {
@@ -72,7 +72,7 @@ func (e *Examiner) Owns(f syntax.File) bool {
 		return f.After == nil && !bytes.Equal(e.Restore(syntax.File{Path: f.Path, Before: f.Before, After: blank(f.Path)}), blank(f.Path))
 	}
 	switch {
-	case isSettings(f.Path) || e.isLoadedByRunner(f.Path) || e.named(f.Path):
+	case IsSettings(f.Path) || e.isLoadedByRunner(f.Path) || e.named(f.Path):
 		return true
 	case syntax.IsCode(f.Path):
 		return e.isSetUpFile(f.Path) || e.isTestCode(f)

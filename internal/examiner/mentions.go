@@ -31,6 +31,10 @@ func folderMention(name string) mention {
 	return mention{name, `["'/]` + literal(name) + `(/?["']|/[*%{$])`}
 }
 
+func embedMention(folder string) mention {
+	return mention{folder, `//go:embed .*\b` + literal(folder) + `\b`}
+}
+
 // importMention matches an import of a file, or of the folder that makes it look like a test.
 func importMention(file string) mention {
 	name := module(file)

@@ -38,7 +38,8 @@ func isTest(name string) bool {
 // isSurelyTest is isTest for the names that no product has.
 func isSurelyTest(name string) bool { return isTest(name) && surelyTest().MatchString(name) }
 
-func isSettings(name string) bool {
+// IsSettings reports whether a file holds nothing but the settings of a test runner or a linter.
+func IsSettings(name string) bool {
 	return settingsFile().MatchString(path.Base(name)) || linterFile().MatchString(path.Base(name)) || settingsPath().MatchString(name)
 }
 

@@ -76,3 +76,10 @@ func (e *Examiner) Users(file, function string) []string {
 func hasWord(tokens []syntax.Token, word string) bool {
 	return slices.ContainsFunc(tokens, func(token syntax.Token) bool { return token.Text == word })
 }
+
+// Imports reports whether any code of the base imports a package.
+func (e *Examiner) Imports(pkg string) bool {
+	return slices.ContainsFunc(e.code().candidates(pkg), func(file *document) bool {
+		return slices.ContainsFunc(syntax.Imports(file.Path, file.Before), func(i syntax.Import) bool { return i.Package == pkg })
+	})
+}

@@ -19,7 +19,7 @@ var (
 
 var htmlTemplate = sync.OnceValue(func() *template.Template {
 	page := template.Must(template.New("").Funcs(template.FuncMap{
-		"meaning": meaning, "words": words, "visible": visible, "spans": spans, "diff": diffLines,
+		"headline": headline, "words": words, "visible": visible, "spans": spans, "diff": diffLines,
 	}).Parse(htmlSource))
 	template.Must(page.New("styles").Parse(styles))
 	return page

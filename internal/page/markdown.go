@@ -23,7 +23,7 @@ var markdownSource string
 
 var markdownTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"words": words, "text": inline, "quote": quote,
+		"headline": headline, "words": words, "text": inline, "quote": quote, "code": code,
 	}).Parse(markdownSource))
 })
 
@@ -59,6 +59,17 @@ func quote(text string) string {
 		lines = append(lines, "> "+inline(line))
 	}
 	return strings.Join(lines, "  \n")
+}
+
+// code makes text a block of code. It stands in a quotation, so that no line starts as a bot's command would, and
+// so that it ends where a report is cut short.
+func code(text string) string {
+	text = strings.ReplaceAll(visible(clip.Middle(secret.Redactor{}.Text(text), maxQuote)), "@", "@\u2060")
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return "> " + strings.ReplaceAll(fence+"\n"+strings.Trim(text, "\n")+"\n"+fence, "\n", "\n> ")
 }
 
 // blockMarker finds what would turn a line into a list, a rule, a heading's underline or a command.

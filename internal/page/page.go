@@ -65,17 +65,15 @@ func render[Data any](execute func(io.Writer, any) error, data Data) string {
 	return text.String()
 }
 
-// meaning says in a few words what a verdict promises.
-func meaning(verdict fmt.Stringer) string {
-	switch verdict.String() {
-	case "verified":
-		return "An independent check went from failing to passing, and none objects."
-	case "no_regression":
-		return "Independent checks pass before and after, and reach every changed function."
-	case "failed":
-		return "An independent check objects to the change."
+// headline names the verdict, and what it leaves unsaid of the other answer.
+func headline(verdict fmt.Stringer, tested bool) string {
+	switch name := verdict.String(); {
+	case name == "unverified" && tested:
+		return "unverified, but tested"
+	case name == "verified" && !tested:
+		return "verified, with gaps"
 	default:
-		return "Nothing independent vouches for the change."
+		return words(name)
 	}
 }
 

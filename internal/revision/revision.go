@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/snapshot"
-	"github.com/assay/assay/verify/sandbox"
 )
 
 //go:embed revision.sh
@@ -27,6 +25,7 @@ var revisionScript string
 const (
 	exitNoRepository = 64
 	exitNoRevision   = 65
+	exitNoForkPoint  = 66
 )
 
 // maxCause bounds what is quoted of git's output.
@@ -39,7 +38,7 @@ var ErrAbsent = errors.New("no base")
 type Request struct {
 	Project  string // absolute, with links resolved
 	Revision string
-	// Fork takes the last common commit instead, if the revision and HEAD have diverged, and has Unseen filled in.
+	// Fork takes the last common commit instead, if the revision and HEAD have diverged, and has Unseen and Sparse filled in.
 	Fork     bool
 	StateDir string // is left out, if it lies in the project
 	Work     string // a folder to make, in which the snapshot is kept
@@ -54,6 +53,8 @@ type Tree struct {
 	Skipped    []snapshot.Skipped // what a snapshot of the working tree would leave out
 	// Unseen holds the tracked paths that differ from the commit's in a way that no comparison with Snapshot shows.
 	Unseen []string
+	// Sparse holds the tracked files that a sparse checkout leaves out of the working tree. They were not deleted.
+	Sparse map[string]bool
 }
 
 // Take only reads the project and its repository.
@@ -79,17 +80,8 @@ func Take(ctx context.Context, request Request) (*Tree, error) {
 	if err := errors.Join(commitErr, err); err != nil {
 		return nil, err
 	}
-	for _, change := range comparison.Changes {
-		live, old := filepath.Join(request.Project, change.Path), filepath.Join(checkout, change.Path)
-		switch {
-		case change.Kind == snapshot.Added && Within(borrowed, change.Path):
-			err = borrowFile(checkout, change.Path, live)
-		case change.Kind == snapshot.Modified:
-			err = borrowMode(live, old)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("completing the base: %w", err)
-		}
+	if err := complete(ctx, request, string(commit), comparison.Changes, borrowed); err != nil {
+		return nil, fmt.Errorf("completing the base: %w", err)
 	}
 	tree := &Tree{Commit: string(commit), Submodules: submodules, Skipped: comparison.Skipped}
 	if tree.Snapshot, err = store.Take(ctx, checkout, request.Bounds); err != nil || !request.Fork {
@@ -104,24 +96,60 @@ func Take(ctx context.Context, request Request) (*Tree, error) {
 			return nil, err
 		}
 	}
-	tree.Unseen, err = unseen(request.Work, tree.Snapshot.FS(), comparison.Changes, borrowed)
+	if tree.Sparse, err = sparse(request); err != nil {
+		return nil, err
+	}
+	tree.Unseen, err = tree.unseen(request.Work, comparison.Changes, borrowed)
 	return tree, err
 }
 
-// unseen returns what git says differs, where the snapshots do not hold it, or where git has it deleted
-// while it lies in the working tree as an ignored file.
-func unseen(work string, base fs.FS, changes []snapshot.Change, borrowed map[string]bool) (names []string, err error) {
-	differing, err := os.ReadFile(filepath.Join(work, "differing"))
+// complete gives the checkout what the working tree has and git does not record.
+func complete(ctx context.Context, request Request, commit string, changes []snapshot.Change, borrowed map[string]bool) error {
+	checkout := filepath.Join(request.Work, "checkout")
+	var modified []string
+	for _, change := range changes {
+		var err error
+		switch live := filepath.Join(request.Project, change.Path); {
+		case change.Kind == snapshot.Added && Within(borrowed, change.Path):
+			err = borrowFile(checkout, change.Path, live)
+		case change.Kind == snapshot.Modified:
+			modified, err = append(modified, change.Path), borrowMode(live, filepath.Join(checkout, change.Path))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return borrowLineEnds(ctx, request, commit, modified)
+}
+
+// sparse returns the files that git has been told to skip, and that are absent.
+func sparse(request Request) (map[string]bool, error) {
+	entries, err := readList(request.Work, "flags")
+	absent := map[string]bool{}
+	for _, entry := range entries {
+		if name, skipped := strings.CutPrefix(entry, "S "); skipped {
+			if _, err := os.Lstat(filepath.Join(request.Project, name)); err != nil {
+				absent[name] = true
+			}
+		}
+	}
+	return absent, err
+}
+
+// unseen returns what git says differs, where the snapshots or the working tree do not hold it, or where git has it
+// deleted while it lies in the working tree as an ignored file.
+func (t *Tree) unseen(work string, changes []snapshot.Change, borrowed map[string]bool) (names []string, err error) {
+	differing, err := readList(work, "differing")
 	kinds := map[string]snapshot.ChangeKind{}
 	for _, change := range changes {
 		kinds[change.Path] = change.Kind
 	}
-	for name := range strings.FieldsFuncSeq(string(differing), func(r rune) bool { return r == 0 }) {
-		info, absent := fs.Lstat(base, name)
+	for _, name := range differing {
+		info, absent := fs.Lstat(t.Snapshot.FS(), name)
 		kind, changed := kinds[name]
 		skipped := !changed && (absent != nil || info.IsDir())
 		lingers := Within(borrowed, name) && kind != snapshot.Deleted
-		if skipped || lingers {
+		if skipped || lingers || t.Sparse[name] {
 			names = append(names, name)
 		}
 	}
@@ -149,15 +177,7 @@ func checkOut(ctx context.Context, request Request) error {
 	if err := os.Mkdir(work, 0o700); err != nil {
 		return err
 	}
-	// This is assay's own use of git, on this machine, so the host's Executor has no part in it.
-	// It is not confined, since a partial clone and Git LFS must fetch, with the user's credentials.
-	ws, err := sandbox.Open(work, sandbox.Options{Policy: sandbox.Policy{Unconfined: true}, Disposable: true})
-	if err != nil {
-		return err
-	}
-	defer ws.Close()
-	env := []string{"PROJECT=" + project, "REVISION=" + rev, "FORK=" + strconv.FormatBool(request.Fork)}
-	exit, err := ws.Run(ctx, sandbox.Command{Script: revisionScript, Purpose: sandbox.Check, Env: env})
+	exit, err := runGit(ctx, project, work, revisionScript, "REVISION="+rev, "FORK="+strconv.FormatBool(request.Fork))
 	switch output := clip.Line(exit.Output, maxCause); {
 	case err != nil || exit.OK():
 		return err
@@ -165,6 +185,9 @@ func checkOut(ctx context.Context, request Request) error {
 		return fmt.Errorf("%w: git cannot read a repository at %s: %s", ErrAbsent, project, output)
 	case exit.Code == exitNoRevision:
 		return fmt.Errorf("%w: the repository has no commit %q; fetch it first if this is a shallow clone", ErrAbsent, rev)
+	case exit.Code == exitNoForkPoint:
+		return fmt.Errorf(`%w: this shallow clone lacks the commit at which HEAD left %q; fetch it with "git fetch --unshallow", `+
+			`or check out with "fetch-depth: 0"`, ErrAbsent, rev)
 	default:
 		return fmt.Errorf("checking out %q: %s", rev, output)
 	}
@@ -172,15 +195,13 @@ func checkOut(ctx context.Context, request Request) error {
 
 // untracked returns the files and folders that a commit does not hold, and the submodules among them.
 func untracked(work string) (borrowed map[string]bool, submodules []string, err error) {
-	ignored, ignoredErr := os.ReadFile(filepath.Join(work, "ignored"))
-	tracked, trackedErr := os.ReadFile(filepath.Join(work, "tracked"))
+	ignored, ignoredErr := readList(work, "ignored")
+	tracked, trackedErr := readList(work, "tracked")
 	borrowed = map[string]bool{}
-	for name := range strings.SplitSeq(string(ignored), "\x00") {
-		if name != "" {
-			borrowed[path.Clean(name)] = true
-		}
+	for _, name := range ignored {
+		borrowed[path.Clean(name)] = true
 	}
-	for entry := range strings.SplitSeq(string(tracked), "\x00") {
+	for _, entry := range tracked {
 		if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
 			borrowed[name], submodules = true, append(submodules, name)
 		}
@@ -196,43 +217,4 @@ func Within(set map[string]bool, name string) bool {
 		}
 	}
 	return set["."]
-}
-
-// borrowFile copies a file into the checkout with its old time, so that a build tool does not take
-// the working tree's output for the base's.
-func borrowFile(checkout, name, live string) error {
-	root, err := os.OpenRoot(checkout)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	info, err := os.Lstat(live)
-	if err = errors.Join(err, root.MkdirAll(path.Dir(name), 0o755)); err != nil {
-		return err
-	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		target, err := os.Readlink(live)
-		return errors.Join(err, root.Symlink(target, name))
-	}
-	from, err := os.Open(live)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := root.Create(name)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Chmod(info.Mode()), to.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
-}
-
-// borrowMode gives a file the working tree's permissions, of which git knows only the owner's right to execute.
-func borrowMode(live, old string) error {
-	is, liveErr := os.Lstat(live)
-	was, oldErr := os.Lstat(old)
-	if err := errors.Join(liveErr, oldErr); err != nil || !is.Mode().IsRegular() || !was.Mode().IsRegular() || (is.Mode()^was.Mode())&0o100 != 0 {
-		return err
-	}
-	return os.Chmod(old, is.Mode())
 }

@@ -1,5 +1,6 @@
 # Writes the tree of $REVISION, as it lies below $PROJECT, into checkout/, with the commit's hash, a list of
-# what is ignored, one of what is tracked, and one of what differs now beside it. It changes nothing in the repository.
+# what is ignored, one of what is tracked, one of what a sparse checkout lacks, and one of what differs now beside it.
+# It changes nothing in the repository.
 set -eu
 here=$PWD
 export GIT_OPTIONAL_LOCKS=0
@@ -13,8 +14,13 @@ differs() {
 
 prefix=$(ask rev-parse --show-prefix) || exit 64
 commit=$(ask rev-parse --verify --quiet --end-of-options "$REVISION^{commit}") || exit 65
-if $FORK && fork=$(ask merge-base "$commit" HEAD 2>/dev/null) && [ "$fork" != "$(ask rev-parse HEAD)" ]; then
-	commit=$fork
+if $FORK && head=$(ask rev-parse --verify --quiet HEAD); then
+	if fork=$(ask merge-base "$commit" HEAD 2>/dev/null); then
+		[ "$fork" = "$head" ] || commit=$fork
+	elif "$(ask rev-parse --is-shallow-repository)"; then
+		# A shallow commit still names its parents.
+		ask cat-file commit HEAD | sed '/^$/q' | grep -qx "parent $commit" || exit 66
+	fi
 fi
 printf %s "$commit" >commit
 
@@ -27,6 +33,7 @@ if $FORK; then
 	bytecode='**/__pycache__/*.pyc'
 	differs "$commit" -- . ":(glob,exclude)$bytecode" >differing
 	differs --cached "$commit" -- ":(glob)$bytecode" >>differing
+	ask ls-files -z -t >flags
 	rm -f index
 fi
 ask read-tree "$commit"

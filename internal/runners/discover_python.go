@@ -49,7 +49,7 @@ func (l layout) pythonSuites(project string) []Suite {
 	roots := slices.Sorted(maps.Keys(tests))
 	var suites []Suite
 	for _, root := range roots {
-		python := l.importPath(root, tests[root]) + interpreter(project, root)
+		python := l.importPath(root, tests[root]) + Interpreter(project, root)
 		if l.wantsPytest(root, tests[root]) {
 			suites = append(suites, Suite{Runner: Pytest, Dir: root, Command: python + " -m pytest" + l.pytestIgnores(root, roots)})
 			continue
@@ -184,8 +184,8 @@ func (l layout) unittestRuns(root string, tests []string) []string {
 	return sortedSet(runs)
 }
 
-// interpreter returns the Python of the closest virtualenv, relative to dir.
-func interpreter(project, dir string) string {
+// Interpreter returns the Python of the closest virtualenv, as a word for a shell in dir, a slash path in the project.
+func Interpreter(project, dir string) string {
 	for up := ""; ; up, dir = up+"../", path.Dir(dir) {
 		if name, ok := virtualenv(filepath.Join(project, dir)); ok {
 			return quote(asOperand(up + name + "/bin/python"))

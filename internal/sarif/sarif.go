@@ -39,6 +39,8 @@ type invocation struct {
 
 type properties struct {
 	Verdict    verify.Verdict `json:"verdict"`
+	Tested     bool           `json:"tested"`
+	Gaps       []verify.Gap   `json:"gaps"`
 	Reason     string         `json:"reason"`
 	NotChecked []string       `json:"notChecked"`
 }
@@ -68,7 +70,7 @@ func Log(report *verify.Report, complete bool) string {
 	redact := secret.Redactor{}.Text
 	only := run{
 		Invocations: []invocation{{complete}}, Results: []result{},
-		Properties: properties{Verdict: report.Verdict, Reason: redact(report.Reason), NotChecked: []string{}},
+		Properties: properties{Verdict: report.Verdict, Tested: report.Tested, Gaps: report.Gaps, Reason: redact(report.Reason), NotChecked: []string{}},
 	}
 	for _, what := range report.NotChecked {
 		only.Properties.NotChecked = append(only.Properties.NotChecked, redact(what))

@@ -51,6 +51,8 @@ type Copy struct {
 	base     map[string]fs.FileInfo // files, links and empty folders
 	borrowed map[string]bool        // dependency trees and repositories, which Lay leaves alone
 	laid     map[string]laidFile
+	// uninstall has the next Lay clear away the dependencies that commands installed.
+	uninstall bool
 }
 
 // laidFile is what Lay wrote, and how to tell that no command has touched it since.
@@ -98,7 +100,7 @@ func (c *Copy) Lay(ctx context.Context, overlay Overlay) error {
 	if err := c.clear(files, folders, kept); err != nil {
 		return fmt.Errorf("clear the scratch copy: %w", err)
 	}
-	c.laid = kept
+	c.laid, c.uninstall = kept, false
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		if err := os.Mkdir(c.path(folder), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("fill the scratch copy: %w", err)
@@ -112,6 +114,9 @@ func (c *Copy) Lay(ctx context.Context, overlay Overlay) error {
 	}
 	return nil
 }
+
+// Uninstall has the next Lay also clear away the dependencies that commands installed in the copy.
+func (c *Copy) Uninstall() { c.uninstall = true }
 
 // times dates the files that are about to be written, for the tools that build by age. The first
 // tree has the base's times, and what a command altered gets its time back. Any other file must look
@@ -194,7 +199,7 @@ func (c *Copy) clear(files map[string]*File, folders map[string]bool, kept map[s
 		switch laid, known := c.laid[name]; {
 		case entry.IsDir() && folders[name]:
 			return os.Chmod(file, 0o755)
-		case c.borrowed[name], entry.IsDir() && !wanted && worthKeeping(file):
+		case c.borrowed[name], entry.IsDir() && !wanted && !c.uninstall && worthKeeping(file):
 		case wanted && known && laid.from == from && untouched(laid.info, entry):
 			kept[name] = laid
 		default:

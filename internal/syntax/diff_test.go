@@ -1,6 +1,7 @@
 package syntax_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -90,7 +91,7 @@ func TestFunctions(t *testing.T) {
 	}
 }
 
-func TestDiff(t *testing.T) {
+func TestParts(t *testing.T) {
 	t.Parallel()
 	const goFile = "package a\n\nconst n = 1\n\nfunc F() int { return n }\n"
 	for _, c := range []struct{ name, path, before, after, want string }{
@@ -103,31 +104,50 @@ func TestDiff(t *testing.T) {
 		{"second of two namesakes", "a.go", "func init() { a() }\nfunc init() { b() }", "func init() { a() }\nfunc init() { c() }", "init"},
 		{"docstring and quotes", "a.py", "def f():\n    return 'a'\n", "def f():\n  '''Doc.'''\n  return \"a\"\n", ""},
 		{"indentation", "a.py", "def f():\n  if a:\n    b()\n    c()\n", "def f():\n  if a:\n    b()\n  c()\n", "f"},
-		{"decorator", "a.py", "def f(): pass\n", "@cache\ndef f(): pass\n", "f"},
+		{"decorator", "a.py", "def f(): g()\n", "@cache\ndef f(): g()\n", "f"},
 		{"tuple of one", "a.py", "def f(): return (1)\n", "def f(): return (1,)\n", "f"},
 		{"trailing comma", "a.py", "def f(): g(1)\n", "def f(): g(\n1,\n)\n", ""},
 		{"lost statement", "a.py", "setup()\ndef f(): pass\n", "def f(): pass\n", "outside"},
-		{"new method", "a.py", "class A:\n  def f(self): pass\n", "class A:\n  def f(self): pass\n  def g(self): pass\n", "+A.g"},
+		{"new method", "a.py", "class A:\n  def f(self): pass\n", "class A:\n  def f(self): pass\n  def g(self): return 1\n", "+A.g"},
+		{"new class", "a.py", "X = 1\n", "X = 1\nclass A(B):\n  def g(self): return 1\n", "+A.g"},
+		{"stubs and exports", "a.py", "", "__all__ = [\n'f']\nif TYPE_CHECKING:\n  T = int\n@overload\ndef f(a: int): ...\ndef f(a): return a\n", "+f"},
+		{"emptied function", "a.py", "def f(): g()\n", "def f(): pass\n", "outside"},
+		{"other import", "a.py", "import json\n", "import ujson as json\n", "outside"},
+		{"lost function and constant", "a.py", "import os\nN = 1\ndef f(): g()\n", "", ""},
+		{"lost item", "a.py", "N = [\n  1,\n  2,\n]\n", "N = [\n  1,\n]\n", "outside"},
+		{"callback", "a.js", "on('a', function (n) {\n  return n\n})\non('b', (n) => n)", "on('a', function (n) {\n  return n\n})\non('b', (n) => -n)", "the callback"},
+		{"type", "a.ts", "const a = 1\nfunction f() { g() }", "export interface I {\n n: number\n}\nconst a = 1\nfunction f() { h() }", "f"},
+		{"comment in another language", "a.sh", "echo a\n", "# Says a.\necho a\n\n", ""},
 		{"semicolons", "a.js", "const f = () => { a(); b(); };", "const f = () => {\n  a()\n  b()\n}\n", ""},
 		{"field before a method", "a.ts", "class A {\n  x: Set<B>\n  f() {}\n}", "class A {\n  x: Set<C>\n  f() {}\n}", "outside"},
-		{"inline test", "a.rs", "fn f() {}", "fn f() {}\n#[test]\nfn t() {}", ""},
+		{"inline test", "a.rs", "fn f() { a() }", "fn f() { b() }\n#[test]\nfn t() { f() }", "f"},
 		{"tail expression", "a.rs", "fn f() -> T { g() }", "fn f() -> T { g(); }", "f"},
-		{"overload", "A.java", "class A { void f() {} }", "class A { void f(int n) {} void f() {} }", "+A.f"},
+		{"overload", "A.java", "class A { void f() {} }", "class A { void f(int n) { g(); } void f() {} }", "+A.f"},
 		{"field", "A.java", "class A { int n = 1; }", "class A { int n = 2; }", "outside"},
 		{"other language", "a.rb", "a", "b", "outside"},
-		{"not code", "a.md", "a", "b", ""},
+		{"data", "a.json", "a\nb\nc\n", "x\nb\ny\n", "outside outside"},
 		{"too large", "a.go", "", strings.Repeat(" ", syntax.MaxSize+1), "outside"},
 	} {
-		changes := syntax.Diff(syntax.File{Path: c.path, Before: []byte(c.before), After: []byte(c.after)})
 		var found []string
-		for _, f := range changes.Functions {
-			found = append(found, map[bool]string{true: "+"}[f.Added]+f.Qualified)
-		}
-		if changes.OutsideFunctions {
-			found = append(found, "outside")
+		for _, part := range syntax.Parts(syntax.File{Path: c.path, Before: []byte(c.before), After: []byte(c.after)}) {
+			found = append(found, map[bool]string{true: "+"}[part.Added]+cmp.Or(part.Function, "outside"))
 		}
 		assert.Equal(t, c.want, strings.Join(found, " "), "%s: %s", c.path, c.name)
 	}
+}
+
+func TestAHunkIsBrokenByUndoingIt(t *testing.T) {
+	t.Parallel()
+	parts := syntax.Parts(syntax.File{
+		Path:   "a.py",
+		Before: []byte("A = 1\nB = 1\nsetup()\ndef f(): return 1\n"),
+		After:  []byte("A = 2  # more\nB = 1\ndef f(): return 2\n"),
+	})
+	var undone []string
+	for _, part := range parts[1:] {
+		undone = append(undone, string(part.Faults()[0].Source))
+	}
+	assert.Equal(t, []string{"A = 1\nB = 1\ndef f(): return 2\n", "A = 2  # more\nB = 1\ndef f(): return 2\nsetup()\n"}, undone)
 }
 
 func TestImportsTestFramework(t *testing.T) {

@@ -86,6 +86,55 @@ func testFrameworks(language Language) string {
 	return ""
 }
 
+// An Import is a third party's package, or one of the standard library, that a file cannot do without.
+type Import struct {
+	Package string
+	Line    int
+}
+
+// Imports returns what a file of Python or JavaScript imports by name, but not what it only tries to, or needs
+// only for its types.
+func Imports(path string, source []byte) []Import {
+	s := Parse(path, source)
+	if s.Language != Python && s.Language != JavaScript {
+		return nil
+	}
+	var found []Import
+	for i, t := range s.Tokens {
+		for _, module := range s.modulesAt(i) {
+			if name := s.packageOf(module); name != "" && !s.isOptionalImport(i) {
+				found = append(found, Import{name, t.Line})
+			}
+		}
+	}
+	return found
+}
+
+// packageOf returns nothing for a relative import.
+func (s *Source) packageOf(module string) string {
+	if s.Language == Python {
+		name, _, _ := strings.Cut(module, ".")
+		return name
+	}
+	switch parts := strings.SplitN(module, "/", 3); {
+	case strings.HasPrefix(module, ".") || strings.Contains(module, ":"):
+		return ""
+	case strings.HasPrefix(module, "@") && len(parts) > 1:
+		return parts[0] + "/" + parts[1]
+	default:
+		return parts[0]
+	}
+}
+
+func (s *Source) isOptionalImport(i int) bool {
+	for open := s.At(i).Parent; open >= 0; open = s.At(open).Parent {
+		if s.Is(open, "{") && s.Is(open-1, "try TYPE_CHECKING") {
+			return true
+		}
+	}
+	return false
+}
+
 // modules returns the names of what the file imports outside its inline tests.
 func (s *Source) modules() []string {
 	var names []string

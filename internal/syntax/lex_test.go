@@ -72,13 +72,22 @@ func FuzzParse(f *testing.F) {
 			require.Equal(t, i, source.Tokens[token.Pair].Pair)
 			end = token.End
 		}
-		for _, fn := range syntax.Diff(syntax.File{Path: path, After: content}).Functions {
+		for _, fn := range syntax.ChangedFunctions(syntax.File{Path: path, After: content}) {
 			for _, mutant := range syntax.Sabotage(path, content, fn) {
 				require.NotEqual(t, mutant.Source, mutant.Control)
 			}
 		}
 		require.Equal(t, text, string(syntax.WithOriginalTests(syntax.File{Path: path, Before: content, After: content})))
 		syntax.WithOriginalTests(syntax.File{Path: path, Before: content, After: content[:len(content)/2]})
+		halved := syntax.File{Path: path, Before: content[:len(content)/2], After: content}
+		for _, file := range []syntax.File{halved, {Path: path, Before: halved.After, After: halved.Before}} {
+			for _, part := range syntax.Parts(file) {
+				part.Faults()
+			}
+			syntax.Trap(file)
+			syntax.LostAssertions([]syntax.File{file})
+		}
+		source.Test("a", "f")
 		syntax.ImportsTestFramework(path, content)
 		source.Examples()
 	})

@@ -36,6 +36,10 @@ func Sabotage(path string, source []byte, fn Function) []Mutant {
 	if !ok || f.Body.Len() == 0 {
 		return nil
 	}
+	return s.sabotage(f)
+}
+
+func (s *Source) sabotage(f Func) []Mutant {
 	taken, never := "true", "false"
 	var ways []breakage
 	switch s.Language {
@@ -44,7 +48,7 @@ func Sabotage(path string, source []byte, fn Function) []Mutant {
 	case Python:
 		ways, taken, never = s.breakPython(f), "True", "False"
 	case JavaScript:
-		if ways = s.breakScript(f); isTypeScript(path) {
+		if ways = s.breakScript(f); isTypeScript(s.Path) {
 			// After a bare `true`, the compiler narrows no types.
 			taken, never = "(true as boolean)", "(false as boolean)"
 		}

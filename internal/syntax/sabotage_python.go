@@ -17,17 +17,22 @@ func (s *Source) breakPython(f Func) []breakage {
 	case s.returnsValue(f) && !f.constructor:
 		statements = []string{"return " + zero, "return " + wrong}
 	}
+	var ways []breakage
+	for _, statement := range statements {
+		ways = append(ways, breakage{edits: []edit{s.firstInPython(f, "if "+guardMark+": "+statement)}})
+	}
+	return ways
+}
+
+// firstInPython inserts a line at the start of a function's body.
+func (s *Source) firstInPython(f Func, line string) edit {
 	first := s.At(f.Body.Start)
 	lead, indent := "", s.lineBreak()+indentAt(s.Text, first.Start)
 	if !first.startsLine {
 		indent = s.lineBreak() + indentAt(s.Text, s.At(f.Start).Start) + " "
 		lead = indent
 	}
-	var ways []breakage
-	for _, statement := range statements {
-		ways = append(ways, breakage{edits: []edit{insert(first.Start, lead+"if "+guardMark+": "+statement+indent)}})
-	}
-	return ways
+	return insert(first.Start, lead+line+indent)
 }
 
 // yields reports whether a Python body is a generator's.

@@ -64,7 +64,7 @@ func TestSabotageBuildsAndIsNoticed(t *testing.T) {
 			testkit.Need(t, tc.programs...)
 			source, err := os.ReadFile(filepath.Join("testdata", tc.subject))
 			require.NoError(t, err)
-			functions := syntax.Diff(syntax.File{Path: tc.path, After: source}).Functions
+			functions := syntax.ChangedFunctions(syntax.File{Path: tc.path, After: source})
 			var variants [][]byte
 			var owners []string
 			for _, fn := range functions[:len(functions)-1] {
@@ -121,7 +121,7 @@ func (tc toolchain) run(t *testing.T, variants [][]byte) []string {
 func TestSabotageOfTypeScriptFitsAnyType(t *testing.T) {
 	t.Parallel()
 	source := []byte("export const twice = (n: number): number => n * 2")
-	mutants := syntax.Sabotage("a.ts", source, syntax.Diff(syntax.File{Path: "a.ts", After: source}).Functions[0])
+	mutants := syntax.Sabotage("a.ts", source, syntax.ChangedFunctions(syntax.File{Path: "a.ts", After: source})[0])
 	require.Len(t, mutants, 2)
 	assert.Equal(t, "export const twice = (n: number): number => (true as boolean) ? (0 as never) : (n * 2)", string(mutants[0].Source))
 }
@@ -129,7 +129,7 @@ func TestSabotageOfTypeScriptFitsAnyType(t *testing.T) {
 func TestSabotagePicksAmongNamesakes(t *testing.T) {
 	t.Parallel()
 	file := syntax.File{Path: "a.go", Before: []byte("func init() { a() }\n"), After: []byte("func init() { a() }\nfunc init() { b() }\n")}
-	mutants := syntax.Sabotage(file.Path, file.After, syntax.Diff(file).Functions[0])
+	mutants := syntax.Sabotage(file.Path, file.After, syntax.ChangedFunctions(file)[0])
 	require.Len(t, mutants, 1)
 	assert.Equal(t, "func init() { a() }\nfunc init() { if true { return }; b() }\n", string(mutants[0].Source))
 }

@@ -24,7 +24,7 @@ fi
 rm -f "$rounds_file"
 case $rounds in '' | *[!0-9]*) rounds=$max_rounds ;; esac
 
-result=$(assay verify --json --dir "${CLAUDE_PROJECT_DIR:-.}" --base HEAD --require no_regression "$@")
+result=$(assay verify --json --dir "${CLAUDE_PROJECT_DIR:-.}" --base HEAD --require tested "$@")
 case $? in
 0) exit 0 ;;
 1 | 3) ;;
@@ -37,8 +37,10 @@ verdict=$(printf '%s' "$result" | jq -r '"\(.verdict): \(.reason)"')
 [ "$rounds" -lt "$max_rounds" ] || let_stop "the change is still $verdict"
 echo $((rounds + 1)) >"$rounds_file" || exit 1
 printf '%s' "$result" | jq '{decision: "block", reason: ([
-	"assay verify says \(.verdict): \(.reason)",
+	"assay verify says \(.verdict). \(.summary)",
+	(.objections[:10][] | [.path, .message, .remedy] | map(values) | join(" ")),
+	(.feedback | select(. != "")),
 	(.not_checked[:10][] | "Not checked: \(.)"),
 	(.findings[:10][] | "\(.path): \(.message)"),
-	"Mend the code; editing tests cannot help. If the cause is not yours to mend, tell the user this verdict."
+	"Mend the code, or add the tests that are missing; weakening a test cannot help. If the cause is not yours to mend, tell the user this verdict."
 ] | join("\n"))}'

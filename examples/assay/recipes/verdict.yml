@@ -32,7 +32,7 @@ jobs:
           # The settings are the target's, whatever the pull request makes of that file.
           git show HEAD^1:.assay.yaml >"$RUNNER_TEMP/assay.yaml" 2>/dev/null || echo 'version: 1' >"$RUNNER_TEMP/assay.yaml"
           status=0
-          assay verify --base HEAD^1 --config "$RUNNER_TEMP/assay.yaml" --require unverified \
+          assay verify --base HEAD^1 --config "$RUNNER_TEMP/assay.yaml" --require tested \
             --markdown "$RUNNER_TEMP/verdict.md" >"$RUNNER_TEMP/log" 2>&1 || status=$?
           # A test's output must not be taken for commands to the runner.
           pause=$(openssl rand -hex 16)

@@ -40,8 +40,10 @@ type Task struct {
 	// Minutes limits the run, over all its attempts. The default is 60, and the most is 1,440.
 	Minutes int `json:"minutes,omitempty"`
 
-	// Require is the least verdict that is delivered. Nil is [verify.Verified].
-	Require *verify.Verdict `json:"require,omitempty"`
+	// Superseded names the tests that the task makes obsolete, which may be rewritten or removed.
+	Superseded []string `json:"superseded,omitempty"`
+	// Require is the bar that a change must meet to be delivered. The default is [verify.BarVerified].
+	Require verify.Bar `json:"require,omitempty"`
 	// Branch is the branch to make. The default is assay/BATCH/NAME.
 	Branch string `json:"branch,omitempty"`
 	// Draft opens a draft pull request from the branch, with the evidence.
@@ -62,6 +64,8 @@ type Outcome struct {
 	// Reason is one line on why it ended so. It can quote a repository: escape it for wherever you show it.
 	Reason  string         `json:"reason"`
 	Verdict verify.Verdict `json:"verdict"`
+	Tested  bool           `json:"tested"`
+	Gaps    []verify.Gap   `json:"gaps,omitempty"`
 	RunID   string         `json:"run_id"` // in the workers' ledger, which has the evidence and the patch
 	// Spent counts a call whose answer was lost at the most that it could have cost.
 	Spent  Cost   `json:"spent"`

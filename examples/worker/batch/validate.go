@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/assay/assay/verify"
@@ -74,8 +75,10 @@ func (t Task) validate() error {
 		return errors.New("it starts from the branch of the task before it, so it can have no base or commit")
 	case t.Minutes < 0 || t.Minutes > maxMinutes:
 		return fmt.Errorf("minutes must be from 1 to %d", maxMinutes)
-	case t.Require != nil && (*t.Require < verify.Unverified || *t.Require > verify.Verified):
-		return errors.New("require must be verified, no_regression or unverified")
+	case t.Require != "" && new(verify.Bar).UnmarshalText([]byte(t.Require)) != nil:
+		return errors.New("require must be verified, no_regression, tested or unverified")
+	case slices.ContainsFunc(t.Superseded, func(name string) bool { return strings.TrimSpace(name) == "" }):
+		return errors.New("the name of a superseded test is empty")
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func (t *tree) addedBodies(change []syntax.File) (fresh []body) {
 		switch {
 		case !t.has(file.Path) || lang.IsTest(file.Path):
 		case syntax.Supported(file.Path):
-			changed := syntax.Diff(file).Functions
+			changed := syntax.ChangedFunctions(file)
 			fresh = append(fresh, slices.DeleteFunc(t.bodies(file.Path), func(b body) bool {
 				return !slices.ContainsFunc(changed, func(fn syntax.Function) bool { return fn.Added && fn.Qualified == b.Qualified() })
 			})...)

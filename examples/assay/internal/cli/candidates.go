@@ -112,7 +112,7 @@ func (a *app) judgeCandidates(cmd *cobra.Command, source string, stream bool) ([
 	}
 	tally := patch.Vote(base.FS(), results)
 	if a.status = exitFailed; tally.Winner >= 0 {
-		a.status = verdictStatus(cfg, results[tally.Winner].Report.Verdict)
+		a.status = verdictStatus(cfg, results[tally.Winner].Report)
 	}
 	return results, tally, nil
 }

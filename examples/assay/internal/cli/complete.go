@@ -39,7 +39,7 @@ func (a *app) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	if words, ok := map[string][]string{
 		"provider":  models.Names(),
 		"mode":      {"plan", "normal", "auto"},
-		"require":   {"verified", "no_regression", "unverified"},
+		"require":   {"verified", "no_regression", "tested", "unverified"},
 		"effort":    {"low", "medium", "high"},
 		"log-level": {"debug", "info", "warn", "error"},
 		"preset":    {"default", "cheap", "thorough", "strict", "draft", "review", "code"},

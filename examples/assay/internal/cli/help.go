@@ -63,7 +63,7 @@ func examples() map[string][]string {
 			`assay run --prompt-from-file issue.md --auto --branch fix-fees --budget-usd 2`,
 		},
 		"ask":    {`assay ask "Where are fees rounded?"`, `assay ask "Why did this fail?" --input build.log`},
-		"verify": {`assay verify --base main`, `assay verify --base HEAD --accept "make check" --require no_regression`},
+		"verify": {`assay verify --base main`, `assay verify --base main --require tested`, `assay verify --base HEAD --accept "make check"`},
 		"review": {`assay review --base main --intent "Round late fees down" --markdown ../review.md`},
 
 		"restore":        {`assay restore`, `assay restore 20260314-092653-k3vq7d`},

@@ -23,8 +23,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume [ID]",
 		Short: "Go on with a run that was cut short, by default the latest",
 		Long: `Goes on with a run in its folder, or with --dir in a fresh copy of what it began on. It keeps
-its task, --accept, --edit and limits, its finished steps and what it has spent. The model and
-all other settings are read afresh.
+its task, --accept, --superseded, --edit and limits, its finished steps and what it has spent.
+The model and all other settings are read afresh.
 
 ` + exitStatusHelp,
 		Args: atMost(1),
@@ -58,6 +58,7 @@ func (r *runner) resume(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	now := r.blankTask(cfg)
+	now.Verify.Superseded = history.Superseded(record, now)
 	task.Dir, task.Verify = now.Dir, now.Verify
 	for _, command := range now.Accept {
 		if !slices.Contains(task.Accept, command) {
@@ -102,7 +103,7 @@ func resumeLine(id string, flags []string) string {
 
 // flagsToRepeat returns those of the user's flags that the ledger does not remember.
 func flagsToRepeat(flags *pflag.FlagSet) (words []string) {
-	remembered := []string{"id", "dir", "prompt-from-file", "image", "edit", "accept", "max-turns", "budget-tokens", "budget-usd", "timeout"}
+	remembered := []string{"id", "dir", "prompt-from-file", "image", "edit", "accept", "superseded", "max-turns", "budget-tokens", "budget-usd", "timeout"}
 	flags.Visit(func(flag *pflag.Flag) {
 		list, repeats := flag.Value.(pflag.SliceValue)
 		switch value := flag.Value.String(); {

@@ -13,7 +13,8 @@ import (
 // A reviewer is "assay review".
 type reviewer struct {
 	runner
-	base, intent, sarif string
+	base, sarif string
+	intent      statedTask
 }
 
 func (a *app) reviewCommand() *cobra.Command {
@@ -31,7 +32,8 @@ findings is on a line of the diff. They are opinions, and do not decide the exit
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&r.base, "base", "", "measure from this git `REVISION`")
-	flags.StringVar(&r.intent, "intent", "", "a `TEXT` that says what the change is meant to do")
+	r.intent.addFlags(flags)
+	flags.StringVar(&r.intent.text, "intent", "", "the same `TEXT` as --task")
 	flags.StringVar(&r.sarif, "sarif", "", "write the findings to `FILE` as SARIF")
 	r.files.addFlags(flags)
 	addCheckFlags(flags)
@@ -48,16 +50,20 @@ func (r *reviewer) review(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	ctx := cmd.Context()
+	intent, err := r.intent.read(ctx)
+	if err != nil {
+		return err
+	}
 	result, err := withAgent(ctx, &r.runner, cfg, nil, func(agent *assay.Agent, _ *screen.Progress, show func(assay.Event)) (*assay.Result, error) {
 		return agent.Review(ctx, assay.Change{
-			Dir: r.dir, Base: r.base, Intent: r.intent, Verify: cfg.AgentChecks(), Budget: r.blankTask(cfg).Budget, OnEvent: show,
+			Dir: r.dir, Base: r.base, Intent: intent, Verify: cfg.AgentChecks(), Budget: r.blankTask(cfg).Budget, OnEvent: show,
 		})
 	})
 	if result == nil {
 		return err
 	}
 	r.advise(err)
-	r.status = stopStatus(result.Stop, verdictStatus(cfg, result.Verdict))
+	r.status = stopStatus(result.Stop, verdictStatus(cfg, &result.Report))
 	r.save(r.files, result, result.Patch)
 	r.write(r.sarif, result.SARIF)
 	if r.json {

@@ -147,11 +147,15 @@ func (r *runner) prompt(ctx context.Context, args []string) (string, error) {
 	if len(args) > 0 {
 		return "", errors.New("give the task either as an argument or with --prompt-from-file, not both")
 	}
-	data, err := input.File(ctx, r.promptFile, maxPromptFile)
+	return readPrompt(ctx, r.promptFile)
+}
+
+func readPrompt(ctx context.Context, name string) (string, error) {
+	data, err := input.File(ctx, name, maxPromptFile)
 	if err != nil {
 		return "", err
 	}
-	return input.Text(r.promptFile, data)
+	return input.Text(name, data)
 }
 
 func readImage(ctx context.Context, name string) (providers.Image, error) {
@@ -187,7 +191,7 @@ func stopStatus(stop assay.Stop, whenDone int) int {
 }
 
 func (r *runner) conclude(ctx context.Context, cfg *config.Config, result *assay.Result, resume string) error {
-	r.status = stopStatus(result.Stop, verdictStatus(cfg, result.Verdict))
+	r.status = stopStatus(result.Stop, verdictStatus(cfg, &result.Report))
 	r.save(r.files, result, result.Patch)
 	document := struct {
 		*assay.Result

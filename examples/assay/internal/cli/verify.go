@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/assay/assay/examples/assay/internal/config"
 	"github.com/assay/assay/snapshot"
@@ -15,6 +17,7 @@ done; 2 could not start; 130 interrupted.`
 
 func (a *app) verifyCommand() *cobra.Command {
 	var files reportFiles
+	var task statedTask
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Judge anyone's change, without a model",
@@ -24,17 +27,18 @@ The checks run in scratch copies.
 ` + exitStatusHelp,
 		SuggestFor: []string{"check", "test"},
 		Args:       atMost(0),
-		RunE:       func(cmd *cobra.Command, _ []string) error { return a.verify(cmd, files) },
+		RunE:       func(cmd *cobra.Command, _ []string) error { return a.verify(cmd, files, task) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.String("base", "", "measure from this git `REVISION`, or from where it and HEAD diverged")
+	task.addFlags(flags)
 	addCheckFlags(flags)
 	files.addFlags(flags)
 	return cmd
 }
 
-func (a *app) verify(cmd *cobra.Command, files reportFiles) error {
+func (a *app) verify(cmd *cobra.Command, files reportFiles, task statedTask) error {
 	cfg, err := a.settings(cmd)
 	if err != nil {
 		return err
@@ -46,16 +50,19 @@ func (a *app) verify(cmd *cobra.Command, files reportFiles) error {
 	if err != nil {
 		return err
 	}
+	opts := cfg.Checks()
+	if opts.Task, err = task.read(cmd.Context()); err != nil {
+		return err
+	}
 	a.warnIfUnconfined(cfg)
 	progress := a.log.Progress("Looking at the change")
-	opts := cfg.Checks()
 	opts.OnProgress = progress.Doing
 	report, err := verify.Change(cmd.Context(), base, a.dir, opts)
 	progress.Stop()
 	if err != nil {
 		return err
 	}
-	a.status = verdictStatus(cfg, report.Verdict)
+	a.status = verdictStatus(cfg, report)
 	a.save(files, report, report.Patch)
 	if a.json {
 		a.log.Verdict(report)
@@ -83,17 +90,31 @@ func (a *app) base(cmd *cobra.Command) (verify.Base, error) {
 	return verify.Snapshot(latest), err
 }
 
-func verdictStatus(cfg *config.Config, verdict verify.Verdict) int {
-	var bar verify.Verdict
-	if bar.UnmarshalText([]byte(cfg.Require)) != nil {
-		bar = verify.Verified
-	}
+func verdictStatus(cfg *config.Config, report *verify.Report) int {
 	switch {
-	case verdict == verify.Failed:
+	case report.Verdict == verify.Failed:
 		return exitFailed
-	case verdict < bar:
+	case !verify.Bar(cfg.Require).MetBy(report):
 		return exitBelowTheBar
 	default:
 		return exitOK
 	}
+}
+
+// A statedTask is what a change was to do, as the flags give it.
+type statedTask struct{ text, file string }
+
+func (t *statedTask) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&t.text, "task", "", "a `TEXT` that says what the change was to do")
+	flags.StringVar(&t.file, "task-file", "", "read that from `FILE`; - is stdin")
+}
+
+func (t *statedTask) read(ctx context.Context) (string, error) {
+	switch {
+	case t.file == "":
+		return t.text, nil
+	case t.text != "":
+		return "", errors.New("give the task either with --task or with --task-file, not both")
+	}
+	return readPrompt(ctx, t.file)
 }

@@ -35,7 +35,8 @@ type Config struct {
 	Repairs      *int          `yaml:"repairs"`
 	SkipRoles    []string      `yaml:"skip_roles" one_of:"contract_writer planner reviewer"`
 
-	Require        string        `yaml:"require" one_of:"verified no_regression unverified"`
+	Require        string        `yaml:"require" one_of:"verified no_regression tested unverified"`
+	Superseded     []string      `yaml:"superseded"`
 	Accept         []string      `yaml:"accept"`
 	Setup          []string      `yaml:"setup"`
 	Suites         []Suite       `yaml:"suites"`

@@ -15,7 +15,7 @@ func (m Model) Settings() providers.Settings {
 // Checks returns what the verdict is to check.
 func (c *Config) Checks() verify.Options {
 	opts := verify.Options{
-		Accept: c.Accept, Setup: c.Setup, AffectedOnly: c.Affected,
+		Accept: c.Accept, Superseded: c.Superseded, Setup: c.Setup, AffectedOnly: c.Affected,
 		CheckTimeout: c.CheckTimeout, MaxSabotage: c.MaxSabotage, Policy: c.Policy(),
 	}
 	for _, suite := range c.Suites {

@@ -67,7 +67,8 @@ version: 1
 
 ## The verdict
 
-# require: no_regression       # for exit status 0: verified, no_regression or unverified
+# require: tested              # for exit status 0: verified, no_regression, tested or unverified
+# superseded: [test_old_rate]  # tests that a change may rewrite or remove
 # accept:                      # must pass with the change
 #   - go vet ./...
 # setup:                       # prepare the project for its checks

@@ -30,7 +30,7 @@ func Continued(record *assay.Record, now assay.Task) (assay.Task, error) {
 			kept = append(kept, command)
 		}
 	}
-	now.Accept = append(kept, now.Accept...)
+	now.Accept, now.Verify.Superseded = append(kept, now.Accept...), Superseded(record, now)
 	if len(now.Edit) == 0 {
 		now.Edit = was.Edit
 	}
@@ -40,6 +40,11 @@ func Continued(record *assay.Record, now assay.Task) (assay.Task, error) {
 		Strict: now.Budget.Strict || was.Budget.Strict,
 	}
 	return now, nil
+}
+
+// Superseded returns the tests that a stored task, or the one that goes on with it, may change.
+func Superseded(record *assay.Record, now assay.Task) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Task.Verify.Superseded, now.Verify.Superseded))))
 }
 
 // isStoredAs reports whether text differs from stored only where that has a secret left out.

@@ -23,6 +23,8 @@ type Run struct {
 	Time      time.Time      `json:"time"` // of its last event
 	Stop      assay.Stop     `json:"stop"`
 	Verdict   verify.Verdict `json:"verdict"`
+	Tested    bool           `json:"tested"`
+	Gaps      []verify.Gap   `json:"gaps,omitempty"`
 	Resumable bool           `json:"resumable"`
 	ReadOnly  bool           `json:"read_only,omitempty"` // a question or a review
 	Usage     assay.Usage    `json:"usage"`
@@ -46,7 +48,7 @@ func Summarise(record *assay.Record) Run {
 		run.Time = record.Events[n-1].Time
 	}
 	if record.Result != nil {
-		run.Stop, run.Verdict = record.Result.Stop, record.Result.Verdict
+		run.Stop, run.Verdict, run.Tested, run.Gaps = record.Result.Stop, record.Result.Verdict, record.Result.Tested, record.Result.Gaps
 	}
 	run.ReadOnly, run.Resumable = record.ReadOnly, !run.Stop.Final() && !record.ReadOnly && !record.Conversation
 	if run.Conversation = record.Conversation; run.Conversation {

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,8 +30,7 @@ func (s *Screen) Result(result *assay.Result, undo string) {
 		s.quote(result.Claim, maxQuoteLines)
 	}
 	s.candidates(result.Candidates)
-	s.grounds(&result.Report)
-	s.line()
+	s.Report(&result.Report)
 	s.costAndUndo(result, undo)
 }
 
@@ -70,14 +70,60 @@ func (s *Screen) Ending(result *assay.Result) {
 	s.Verdict(&result.Report)
 }
 
-// Report shows what a verdict rests on, and what the change's author could mend.
+// Report shows the two answers, the gaps, and what the verdict rests on.
 func (s *Screen) Report(report *verify.Report) {
-	s.grounds(report)
-	if report.Feedback != "" {
-		s.heading("To mend")
-		s.quote(report.Feedback, maxQuoteLines)
+	if report.Summary != report.Reason {
+		s.heading(report.Summary)
 	}
+	if report.Project != "" {
+		s.line(dim.of(fmt.Sprintf("The change to %s since %s.", report.Project, report.Base)))
+	}
+	if report.Task != "" {
+		s.line(dim.of("The task: " + report.Task))
+	}
+	for _, objection := range report.Objections {
+		s.objection(objection)
+	}
+	section(s, "Made obsolete by the task", report.Superseded, func(test verify.SupersededTest) {
+		s.item(test.Name)
+		s.rewrite(test.Before, test.After)
+	})
+	if contract := report.Contract; contract != nil && !contract.Met {
+		s.heading("The tests that a model wrote from the task")
+		s.item(contract.Command)
+		for _, path := range slices.Sorted(maps.Keys(contract.Files)) {
+			s.item(path)
+			s.quote(contract.Files[path], maxDiffLines)
+		}
+	}
+	s.grounds(report)
 	s.line()
+}
+
+func (s *Screen) objection(o verify.Objection) {
+	s.line()
+	s.line(bold.of(o.Gap.Title()), dim.of(strings.TrimSuffix(" at "+o.Place(), " at ")))
+	s.item(o.Message)
+	s.rewrite(o.Before, o.After)
+	if o.Output != "" {
+		s.quote(o.Output, maxQuoteLines)
+	}
+	if o.Remedy != "" {
+		s.line(cyan.of("  " + o.Remedy))
+	}
+}
+
+// rewrite shows the old and the new text of a test.
+func (s *Screen) rewrite(before, after string) {
+	show := func(text, mark string, colour style) {
+		lines := slices.Collect(strings.Lines(text))
+		for _, line := range lines[:min(len(lines), maxQuoteLines)] {
+			s.line(dim.of("  │ "), colour.of(mark+strings.TrimRight(line, "\r\n")))
+		}
+		s.more(len(lines)-maxQuoteLines, "line")
+	}
+	show(before, "- ", red)
+	show(after, "+ ", cyan)
 }
 
 // Verdict shows the verdict in one line.
@@ -95,12 +141,12 @@ func (s *Screen) Verdict(report *verify.Report) {
 }
 
 func (s *Screen) grounds(report *verify.Report) {
-	section(s, "Changed", report.Files, s.change)
-	section(s, "Evidence (* the verdict rests on it)", countingFirst(report.Evidence), s.evidence)
+	section(s, "Checks, without the change → with it (* decides the verdict)", report.Evidence, s.evidence)
 	section(s, "Findings", report.Findings, func(finding verify.Finding) {
 		s.line(plain.of("  "+finding.String()), dim.of(" ("+finding.By+")"))
 	})
 	section(s, "Not checked", report.NotChecked, s.item)
+	section(s, "Changed", report.Files, s.change)
 }
 
 func section[T any](s *Screen, title string, items []T, show func(T)) {
@@ -125,37 +171,27 @@ func (s *Screen) change(change snapshot.Change) {
 	s.line(dim.of(fmt.Sprintf("  %-9s", change.Kind)), plain.of(change.Path))
 }
 
-// countingFirst puts what the verdict rests on where a long list is not cut.
-func countingFirst(all []verify.Evidence) []verify.Evidence {
-	return slices.Concat(
-		slices.DeleteFunc(slices.Clone(all), func(e verify.Evidence) bool { return !e.Counts }),
-		slices.DeleteFunc(slices.Clone(all), func(e verify.Evidence) bool { return e.Counts }))
-}
-
 func (s *Screen) evidence(e verify.Evidence) {
 	mark := "  "
 	if e.Counts {
 		mark = "* "
 	}
-	spans := []span{bold.of(mark), dim.of(fmt.Sprintf("%-15s", e.Source)), plain.of(clip(e.Name, 200) + ": ")}
+	spans := []span{bold.of(mark), plain.of(clip(e.Name, 200) + ": ")}
 	if e.Before != "" {
 		spans = append(spans, status(e.Before), plain.of(" → "))
 	}
 	spans = append(spans, status(e.After))
-	if e.Note != "" {
-		spans = append(spans, dim.of(" ("+clip(e.Note, 200)+")"))
-	}
-	s.line(spans...)
+	s.line(append(spans, dim.of(" ("+strings.TrimSuffix(e.Source.Title()+"; "+clip(e.Note, 200), "; ")+")"))...)
 }
 
 func status(status verify.Status) span {
 	switch status {
 	case verify.StatusPassed:
-		return green.of(string(status))
+		return green.of(status.Title())
 	case verify.StatusFailed, verify.StatusBroken:
-		return red.of(string(status))
+		return red.of(status.Title())
 	default:
-		return yellow.of(string(status))
+		return yellow.of(status.Title())
 	}
 }
 

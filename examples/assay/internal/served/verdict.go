@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assay/assay"
@@ -17,18 +18,25 @@ const maxListed = 50
 
 // A judgement is a [verify.Report] in a size that suits a model.
 type judgement struct {
-	Verdict    string            `json:"verdict" jsonschema:"verified, no_regression, unverified or failed"`
-	Reason     string            `json:"reason"`
-	Feedback   string            `json:"feedback,omitempty" jsonschema:"what to mend, with the output of the checks"`
-	Evidence   []verify.Evidence `json:"evidence"`
-	NotChecked []string          `json:"not_checked"`
-	Findings   []verify.Finding  `json:"findings"`
-	Files      []snapshot.Change `json:"files"`
-	Notes      []string          `json:"notes" jsonschema:"what was cut"`
+	Verdict    string             `json:"verdict" jsonschema:"verified, no_regression, unverified or failed"`
+	Reason     string             `json:"reason"`
+	Tested     bool               `json:"tested" jsonschema:"all of the change is held by tests, whoever wrote them"`
+	Gaps       []verify.Gap       `json:"gaps"`
+	Objections []verify.Objection `json:"objections" jsonschema:"each gap, with its place and what would close it"`
+	Feedback   string             `json:"feedback,omitempty" jsonschema:"what to mend, with the output of the checks"`
+	Evidence   []verify.Evidence  `json:"evidence"`
+	NotChecked []string           `json:"not_checked"`
+	Findings   []verify.Finding   `json:"findings"`
+	Files      []snapshot.Change  `json:"files"`
+	Notes      []string           `json:"notes" jsonschema:"what was cut"`
 }
 
 func judge(report *verify.Report) judgement {
-	j := judgement{Verdict: report.Verdict.String(), Reason: report.Reason, Feedback: report.Feedback, Notes: []string{}}
+	j := judgement{Verdict: report.Verdict.String(), Reason: report.Reason, Tested: report.Tested, Gaps: report.Gaps, Feedback: report.Feedback, Notes: []string{}}
+	j.Objections = slices.Clone(shortened(&j.Notes, "objections", report.Objections))
+	for i := range j.Objections {
+		j.Objections[i].Output = "" // Feedback has what a change's author may see of it
+	}
 	j.Evidence = shortened(&j.Notes, "evidence", report.Evidence)
 	j.NotChecked = shortened(&j.Notes, "not_checked", report.NotChecked)
 	j.Findings = shortened(&j.Notes, "findings", report.Findings)
@@ -45,7 +53,10 @@ func shortened[T any](notes *[]string, name string, list []T) []T {
 }
 
 func (j judgement) String() string {
-	lines := []string{j.Verdict + ": " + j.Reason}
+	lines := []string{j.Verdict + ": " + j.Reason, fmt.Sprint("tested: ", j.Tested)}
+	for _, o := range j.Objections {
+		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint("gap ", o.Gap, ": ", o.Place(), " ", o.Message, " ", o.Remedy)), " "))
+	}
 	for _, file := range j.Files {
 		lines = append(lines, fmt.Sprintf("%s %s", file.Kind, file.Path))
 	}
@@ -73,7 +84,7 @@ type verifyArgs struct {
 func Verify(change func(ctx context.Context, root, base string) (*verify.Report, error)) mcp.TypedTool {
 	return mcp.NewTypedTool("verify",
 		"Judge the project's change by running its tests, as they were before the change, without and with it. They run in scratch copies, "+
-			"and may take minutes. Call it before you say that you are done, and report its verdict as it is. Tests that you add or edit do not count.",
+			"and may take minutes. Call it before you say that you are done, and report its verdict as it is. Tests that you add can make it tested, and never verified.",
 		func(ctx context.Context, ws *sandbox.Workspace, in verifyArgs) (judgement, error) {
 			report, err := change(ctx, ws.Dir(), cmp.Or(in.Base, "HEAD"))
 			if err != nil {

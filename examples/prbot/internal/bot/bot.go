@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +38,8 @@ type Config struct {
 
 	Model         providers.Provider // nil for verdicts without a review
 	Fleet         *Fleet             // runs the tasks; nil to run them here
-	Require       verify.Verdict     // the least for which a task gets a pull request
+	Require       verify.Bar         // at which a task gets a pull request
+	RequireCheck  verify.Bar         // at which a pull request's check succeeds
 	Setup, Accept []string
 	Budget        assay.Budget // of one job
 	Policy        sandbox.Policy
@@ -97,8 +99,6 @@ func (c *Config) complete() (err error) {
 		return errors.New("name a folder for the queue and the checkouts with --data")
 	case len(c.Repos) == 0:
 		return errors.New("name the repositories to serve with --repo")
-	case c.Require == verify.Failed:
-		return errors.New("--require must be verified, no_regression or unverified")
 	case min(c.Reviews, c.Tasks) < 1:
 		return errors.New("--reviews and --tasks must be at least 1")
 	case c.Budget.Time <= 0 || c.Budget.Tokens < 0 || !(c.Budget.USD >= 0):
@@ -109,11 +109,21 @@ func (c *Config) complete() (err error) {
 	if c.Dir, err = filepath.Abs(c.Dir); err != nil {
 		return err
 	}
-	return errors.Join(c.Policy.Validate(), c.checks().Validate(), c.checkFleet())
+	return errors.Join(c.Policy.Validate(), c.checks("").Validate(), c.checkFleet())
 }
 
-func (c *Config) checks() verify.Options {
-	return verify.Options{Setup: c.Setup, Accept: c.Accept, Guards: []verify.Check{verify.Secrets()}}
+// checks takes the words of someone with write access, who can say that tests are obsolete.
+func (c *Config) checks(trusted string) verify.Options {
+	return verify.Options{Setup: c.Setup, Accept: c.Accept, Superseded: supersededIn(trusted), Guards: []verify.Check{verify.Secrets()}}
+}
+
+var supersededLine = regexp.MustCompile(`(?im)^Superseded:[ \t]*(\S.*?)\s*$`)
+
+func supersededIn(text string) (names []string) {
+	for _, line := range supersededLine.FindAllStringSubmatch(text, -1) {
+		names = append(names, line[1])
+	}
+	return names
 }
 
 func (c *Config) serves(repo string) bool {

@@ -27,7 +27,8 @@ func (a *attempt) batchID() string {
 
 // batchOf adds the operator's settings to a task.
 func (c *Config) batchOf(task batch.Task) batch.Batch {
-	task.Name, task.Setup, task.Accept, task.Require, task.Draft = "task", c.Setup, c.Accept, &c.Require, true
+	task.Name, task.Setup, task.Accept, task.Require, task.Draft = "task", c.Setup, c.Accept, c.Require, true
+	task.Superseded = supersededIn(task.Prompt)
 	task.Minutes = int(math.Ceil(c.Budget.Time.Minutes()))
 	return batch.Batch{Tasks: []batch.Task{task}, Budget: batch.Cost{Tokens: c.Budget.Tokens, USD: c.Budget.USD}}
 }
@@ -66,7 +67,7 @@ func (a *attempt) handOff(ctx context.Context) error {
 	outcome := report.Tasks[0]
 	a.log.Info("the workers are done", "state", outcome.State, "reason", outcome.Reason, "run", outcome.RunID)
 	if outcome.State == batch.Withheld {
-		a.Progress.Report = (&verify.Report{Verdict: outcome.Verdict, Reason: outcome.Reason}).Markdown()
+		a.Progress.Report = (&verify.Report{Verdict: outcome.Verdict, Tested: outcome.Tested, Reason: outcome.Reason}).Markdown()
 	}
 	return a.concludeTask(ctx, notShown, fmt.Sprintf("No pull request: the workers' batch `%s` ended as `%s`.", a.batchID(), outcome.State))
 }

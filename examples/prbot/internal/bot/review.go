@@ -3,6 +3,7 @@ package bot
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v93/github"
@@ -76,33 +77,70 @@ func (a *attempt) review(ctx context.Context) error {
 		return err
 	}
 	defer a.discard(checkout)
+	options, err := a.checksOfPull(ctx)
+	if err != nil {
+		return err
+	}
 	judge := a.judgeWithModel
 	if a.bot.Model == nil {
 		judge = a.judgeAlone
 	}
 	limited, cancel := context.WithTimeout(ctx, a.bot.Budget.Time)
 	defer cancel()
-	report, markdown, err := judge(limited, checkout)
+	report, markdown, err := judge(limited, checkout, options)
 	if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
 		return a.conclude(notShown, "Not checked: it took longer than "+a.bot.Budget.Time.String()+".")
 	}
 	if err != nil {
 		return err
 	}
-	a.Progress.Judged, a.Progress.Report, a.Progress.Findings = true, markdown, annotatable(report.Findings)
-	return a.conclude(conclusionOf(report.Verdict))
+	a.Progress.Judged, a.Progress.Report, a.Progress.Findings = true, markdown, annotatable(slices.Concat(gapsOf(report), report.Findings))
+	return a.conclude(conclusionOf(report, a.bot.RequireCheck))
 }
 
-func (a *attempt) judgeAlone(ctx context.Context, checkout *forge.Checkout) (report *verify.Report, markdown string, err error) {
-	options := a.bot.checks()
+// checksOfPull heeds the pull request's description only if its author has write access, or someone who has
+// asked for this verdict.
+func (a *attempt) checksOfPull(ctx context.Context) (verify.Options, error) {
+	pull, err := a.pull(ctx)
+	if err != nil {
+		return verify.Options{}, err
+	}
+	options := a.bot.checks(pull.GetBody())
+	options.Task = pull.GetTitle()
+	if len(options.Superseded) == 0 {
+		return options, nil
+	}
+	asker := pull.GetUser().GetLogin()
+	if a.isRerun() {
+		asker = a.Request.Author
+	}
+	trusted, err := a.mayWrite(ctx, asker)
+	if !trusted {
+		options.Superseded = nil
+	}
+	return options, err
+}
+
+// gapsOf returns the objections that keep a change from being tested, as remarks on their places.
+func gapsOf(report *verify.Report) (findings []verify.Finding) {
+	for _, o := range report.Objections {
+		if !slices.ContainsFunc(report.Findings, func(f verify.Finding) bool { return f.Path == o.Path && f.Line == o.Line }) && o.Gap != verify.GapSelfTested {
+			findings = append(findings, verify.Finding{By: o.Gap.Title(), Path: o.Path, Line: o.Line, Message: o.Message + " " + o.Remedy})
+		}
+	}
+	return findings
+}
+
+func (a *attempt) judgeAlone(ctx context.Context, checkout *forge.Checkout, options verify.Options) (report *verify.Report, markdown string, err error) {
 	options.StateDir, options.Policy = a.stateDir(), a.bot.Policy
 	if report, err = verify.Change(ctx, verify.Revision(checkout.Base), checkout.Dir, options); err != nil {
 		return nil, "", err
 	}
+	report.Project = a.Repo
 	return report, report.Markdown(), nil
 }
 
-func (a *attempt) judgeWithModel(ctx context.Context, checkout *forge.Checkout) (report *verify.Report, markdown string, err error) {
+func (a *attempt) judgeWithModel(ctx context.Context, checkout *forge.Checkout, options verify.Options) (report *verify.Report, markdown string, err error) {
 	pull, err := a.pull(ctx)
 	if err != nil {
 		return nil, "", err
@@ -113,7 +151,7 @@ func (a *attempt) judgeWithModel(ctx context.Context, checkout *forge.Checkout) 
 	}
 	result, err := agent.Review(ctx, assay.Change{
 		Dir: checkout.Dir, Base: checkout.Base, Intent: pull.GetTitle() + "\n\n" + pull.GetBody(),
-		Verify: a.bot.checks(), Budget: assay.Budget{Tokens: a.bot.Budget.Tokens, USD: a.bot.Budget.USD},
+		Verify: options, Budget: assay.Budget{Tokens: a.bot.Budget.Tokens, USD: a.bot.Budget.USD},
 	})
 	if err != nil {
 		if result == nil || len(result.Files) == 0 || errors.Is(ctx.Err(), context.Canceled) {
@@ -123,18 +161,24 @@ func (a *attempt) judgeWithModel(ctx context.Context, checkout *forge.Checkout) 
 		a.log.Error("the model gave no review", "error", err)
 		result.StopDetail = "The model gave no review."
 	}
+	result.Project = a.Repo
 	return &result.Report, result.Markdown(), nil
 }
 
-func conclusionOf(verdict verify.Verdict) (conclusion, line string) {
-	switch verdict {
-	case verify.Verified:
-		return passed, "Verified: an independent check went from failing to passing."
-	case verify.NoRegression:
-		return passed, "No regression: the tests reach the change, and still pass."
-	case verify.Failed:
+func conclusionOf(report *verify.Report, bar verify.Bar) (conclusion, line string) {
+	if conclusion = notShown; bar.MetBy(report) {
+		conclusion = passed
+	}
+	switch {
+	case report.Verdict == verify.Failed:
 		return failed, "Failed: a check objects to this change."
+	case report.Verdict == verify.Verified:
+		return conclusion, "Verified: an independent check went from failing to passing."
+	case report.Verdict == verify.NoRegression:
+		return conclusion, "No regression: the existing tests hold the change, and still pass."
+	case report.Tested:
+		return conclusion, "Tested, but unverified: tests hold the change, and nothing independent checked it."
 	default:
-		return notShown, "Unverified: nothing independent speaks for this change."
+		return conclusion, "Unverified: " + strings.ToLower(report.Gaps[0].Title()) + "."
 	}
 }

@@ -75,12 +75,13 @@ func (a *attempt) task(ctx context.Context) error {
 	}
 	result, err := agent.RunTask(ctx, assay.Task{
 		ID: fmt.Sprint("comment-", a.Request.Comment), Dir: checkout.Dir, Commit: checkout.Commit,
-		Prompt: a.Request.Prompt, Verify: a.bot.checks(), Budget: a.bot.Budget,
+		Prompt: a.Request.Prompt, Verify: a.bot.checks(a.Request.Prompt), Budget: a.bot.Budget,
 	})
 	if err != nil {
 		return err
 	}
-	if shortfall := a.shortfall(result.Stop, result.Verdict); shortfall != "" {
+	result.Project = a.Repo
+	if shortfall := a.shortfall(result); shortfall != "" {
 		a.Progress.Report = result.Markdown()
 		return a.conclude(notShown, shortfall)
 	}
@@ -96,12 +97,12 @@ func (a *attempt) task(ctx context.Context) error {
 	return a.concludeWithDraft(number)
 }
 
-func (a *attempt) shortfall(stop assay.Stop, verdict verify.Verdict) string {
+func (a *attempt) shortfall(result *assay.Result) string {
 	switch {
-	case stop != assay.StopDone:
-		return fmt.Sprintf("No pull request: the run ended as `%s`.", stop)
-	case verdict < a.bot.Require:
-		return fmt.Sprintf("No pull request: the verdict is `%s`, and it takes `%s`.", verdict, a.bot.Require)
+	case result.Stop != assay.StopDone:
+		return fmt.Sprintf("No pull request: the run ended as `%s`.", result.Stop)
+	case !a.bot.Require.MetBy(&result.Report):
+		return fmt.Sprintf("No pull request: the verdict is `%s`, and it takes `%s`.", result.Verdict, a.bot.Require)
 	}
 	return ""
 }

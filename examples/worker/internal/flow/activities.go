@@ -79,10 +79,11 @@ func (w *Worker) run(ctx context.Context, job job) (batch.Outcome, error) {
 		if runErr != nil {
 			return outcome, classify(ctx, runErr)
 		}
-		outcome.State, outcome.Verdict = batch.Withheld, result.Verdict
+		outcome.State, outcome.Verdict, outcome.Tested, outcome.Gaps = batch.Withheld, result.Verdict, result.Tested, result.Gaps
 		if outcome.Reason = shortfall(job, result); outcome.Reason != "" {
 			return outcome, nil
 		}
+		result.Project = job.Repo
 		err = deliver(ctx, repo, checkout, job, result, &outcome)
 		if errors.Is(err, forge.ErrRefused) {
 			outcome.Reason, err = oneLine(err.Error()), nil
@@ -119,7 +120,7 @@ func (w *Worker) runTask(ctx context.Context, job job, checkout *forge.Checkout)
 	for {
 		result, err := w.Agent.RunTask(ctx, assay.Task{
 			ID: job.RunID, Dir: checkout.Dir, Commit: checkout.Commit, Prompt: job.Prompt, Accept: job.Accept, Edit: job.Edit,
-			Verify: verify.Options{Setup: job.Setup, Guards: []verify.Check{verify.Secrets()}},
+			Verify: verify.Options{Setup: job.Setup, Superseded: job.Superseded, Guards: []verify.Check{verify.Secrets()}},
 			Budget: assay.Budget{Tokens: job.Share.Tokens, USD: job.Share.USD, Strict: true, Time: time.Duration(job.Minutes) * time.Minute},
 		})
 		if !errors.Is(err, assay.ErrBusy) {
@@ -154,13 +155,13 @@ func classify(ctx context.Context, err error) error {
 
 // shortfall says why a result is not to be delivered, if it is not.
 func shortfall(job job, result *assay.Result) string {
-	required := *cmp.Or(job.Require, new(verify.Verified))
+	required := cmp.Or(job.Require, verify.BarVerified)
 	switch {
 	case result.Stop == assay.StopBudget:
 		return "its share of the budget might not have paid for another call"
 	case result.Stop != assay.StopDone:
 		return fmt.Sprintf("the run ended as %s", result.Stop)
-	case result.Verdict < required:
+	case !required.MetBy(&result.Report):
 		return oneLine(fmt.Sprintf("the verdict is below %s: %s", required, result.Reason))
 	}
 	return ""

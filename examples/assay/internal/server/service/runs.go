@@ -102,7 +102,7 @@ func (r Run) under(live Run) Run {
 	switch {
 	case live.active():
 		r.State, r.Approvals = live.State, live.Approvals
-		r.Stop, r.Verdict, r.Resumable = live.Stop, live.Verdict, false
+		r.Stop, r.Verdict, r.Tested, r.Gaps, r.Resumable = live.Stop, live.Verdict, live.Tested, live.Gaps, false
 	case !r.Time.After(live.Time): // otherwise another process has gone on with it
 		r.Error = live.Error
 	}

@@ -19,11 +19,12 @@ const (
 )
 
 type startParams struct {
-	Prompt string   `json:"prompt" jsonschema:"what to do, in at most 1 MiB"`
-	Dir    string   `json:"dir,omitempty" jsonschema:"a served folder; by default the first"`
-	Accept []string `json:"accept,omitempty" jsonschema:"commands that must pass, beside the operator's"`
-	Edit   []string `json:"edit,omitempty" jsonschema:"globs for all that the run may change"`
-	ID     string   `json:"id,omitempty" jsonschema:"names the run; the same ID and prompt again resume it, or leave a finished one alone"`
+	Prompt     string   `json:"prompt" jsonschema:"what to do, in at most 1 MiB"`
+	Dir        string   `json:"dir,omitempty" jsonschema:"a served folder; by default the first"`
+	Accept     []string `json:"accept,omitempty" jsonschema:"commands that must pass, beside the operator's"`
+	Superseded []string `json:"superseded,omitempty" jsonschema:"tests that the task makes obsolete, which may be rewritten or removed"`
+	Edit       []string `json:"edit,omitempty" jsonschema:"globs for all that the run may change"`
+	ID         string   `json:"id,omitempty" jsonschema:"names the run; the same ID and prompt again resume it, or leave a finished one alone"`
 }
 
 func (c Caller) start(ctx context.Context, p startParams) (Run, error) {
@@ -32,11 +33,12 @@ func (c Caller) start(ctx context.Context, p startParams) (Run, error) {
 		return Run{}, Forbidden.Errorf("this server was started with tools disabled, so it takes no task")
 	}
 	folder, err := s.folder(p.Dir)
-	if err := cmp.Or(checkText("prompt", p.Prompt), checkList("accept", p.Accept), checkList("edit", p.Edit), err); err != nil {
+	if err := cmp.Or(checkText("prompt", p.Prompt), checkList("accept", p.Accept), checkList("superseded", p.Superseded), checkList("edit", p.Edit), err); err != nil {
 		return Run{}, err
 	}
 	task := folder.Task
 	task.ID, task.Prompt, task.Edit, task.Accept = cmp.Or(p.ID, newID()), p.Prompt, p.Edit, slices.Concat(task.Accept, p.Accept)
+	task.Verify.Superseded = slices.Concat(task.Verify.Superseded, p.Superseded)
 	switch record, err := s.earlier(ctx, p.ID, folder); {
 	case err != nil:
 		return Run{}, err

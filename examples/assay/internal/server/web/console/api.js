@@ -7,7 +7,10 @@
  * @typedef {{id: string, dir: string, prompt: string, time: string, kind: string, state: string, stop: string,
  *   verdict: string, usage: Usage, approvals: Approval[], error?: string}} Run
  * @typedef {{source: string, name: string, before: string, after: string, counts: boolean, note: string}} Evidence
- * @typedef {{reason: string, stop_detail: string, claim: string, evidence: Evidence[], not_checked: string[],
+ * @typedef {{gap: string, message: string, remedy: string, path?: string, line?: number, output?: string, before?: string,
+ *   after?: string}} Objection
+ * @typedef {{reason: string, summary: string, stop_detail: string, claim: string, objections: Objection[],
+ *   superseded: {name: string}[], evidence: Evidence[], not_checked: string[],
  *   findings: {path: string, line: number, message: string}[]}} Result
  * @typedef {{path?: string, ref?: string, start_line?: number, quote: string}} Citation
  * @typedef {{claims: {text: string, citations: Citation[]}[], open_questions: string[]}} Answer

@@ -1,6 +1,6 @@
 // @ts-check
 // Builds elements from the server's data. Every string becomes a text node, never markup.
-/** @import {Answer, Approval, Detail, Evidence, Run, RunEvent} from "./api.js" */
+/** @import {Answer, Approval, Detail, Evidence, Objection, Run, RunEvent} from "./api.js" */
 import { isActive } from "./api.js";
 
 const maxDiffLines = 5000;
@@ -56,8 +56,8 @@ export function runItem(run, chosen) {
 /** @param {Run} run @param {Detail} [detail] @returns {HTMLElement[]} */
 export function outcome(run, detail) {
   if (run.state === "waiting") return [];
-  const { reason = "", stop_detail = "" } = detail?.result ?? {};
-  const why = run.state === "detached" ? "It was killed, or another process has it." : run.error || stop_detail || reason;
+  const { reason = "", summary = "", stop_detail = "" } = detail?.result ?? {};
+  const why = run.state === "detached" ? "It was killed, or another process has it." : run.error || stop_detail || summary || reason;
   const banner = el("div", `card banner ${standing(run)}`, el("strong", "", words(standing(run))), el("p", "", isActive(run) ? "" : why));
   if (run.stop !== "done" && detail?.patch) banner.append(el("p", "", "What it changed: ", badge(run.verdict), ` ${reason}`));
   return [banner];
@@ -96,6 +96,13 @@ const card = (title, ...content) => el("section", "card", el("h3", "", title), .
 /** @param {string} title @param {string[]} items @returns {HTMLElement[]} */
 const listCard = (title, items) => (items.length ? [card(title, el("ul", "", ...items.map((item) => el("li", "", item))))] : []);
 
+/** @param {Objection} objection @returns {HTMLElement} */
+function gapCard({ gap, message, remedy, path, line, output, before, after }) {
+  const texts = [["Before", before], ["Now", after], ["Output", output]].filter(([, text]) => text);
+  return card(`Gap: ${words(gap)}`, el("p", "quiet", [path, line].filter(Boolean).join(":")), el("p", "", `${message} ${remedy}`),
+    ...texts.flatMap(([title = "", text = ""]) => [el("p", "quiet", title), el("pre", "", text)]));
+}
+
 /** @param {Evidence[]} evidence @returns {HTMLElement} */
 function evidenceTable(evidence) {
   const rows = evidence.map(({ name, source, note, before, after, counts }) =>
@@ -117,6 +124,8 @@ export function results({ result, answer, patch, patch_cut }) {
   if (!result) return [];
   return [
     ...(answer ? answerCards(answer) : []),
+    ...result.objections.map(gapCard),
+    ...listCard("Made obsolete by the task", result.superseded.map(({ name }) => name)),
     ...(result.evidence.length ? [card("Evidence", evidenceTable(result.evidence))] : []),
     ...(patch || patch_cut ? [card(patch_cut ? "Diff (only its start)" : "Diff", diff(patch, maxDiffLines))] : []),
     ...listCard("Findings", result.findings.map(({ path, line, message }) => (path ? `${path}:${line}: ${message}` : message))),

@@ -1,0 +1,186 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/assay/assay/internal/scratch"
+	"github.com/assay/assay/internal/syntax"
+)
+
+// A fault can make a loop endless, so a broken tree gets only a multiple of the time that the
+// sound one took, and some slack for building.
+const (
+	faultSlowdown = 5
+	faultSlack    = 30 * time.Second
+)
+
+// A part is a function or a hunk of the project, which can be broken to see whether a test notices.
+type part struct {
+	syntax.Part
+	path string
+	// delivered is the same part among the change's own inline tests, in a file that has such.
+	delivered *syntax.Part
+
+	tried      int  // how many of its faults have been paid for
+	unmeasured bool // the budget ran out
+	noticedBy  map[*witness][]testID
+}
+
+func newPart(path string, p syntax.Part) *part {
+	return &part{Part: p, path: path, noticedBy: map[*witness][]testID{}}
+}
+
+func (p *part) String() string {
+	if p.Function != "" {
+		return p.Function
+	}
+	if p.Line == 0 {
+		return p.path
+	}
+	return fmt.Sprintf("%s:%d", p.path, p.Line)
+}
+
+func namesOf(parts []*part) []string {
+	names := make([]string, len(parts))
+	for i, p := range parts {
+		names[i] = p.String()
+	}
+	return names
+}
+
+// findParts divides the changed code. A change that only deletes is undone file by file.
+func (j *judge) findParts(context.Context) error {
+	for _, file := range j.change.code {
+		parts := syntax.Parts(file)
+		var asDelivered []syntax.Part
+		if i := slices.IndexFunc(j.change.tests, func(test syntax.File) bool { return test.Path == file.Path }); i >= 0 {
+			asDelivered = syntax.Parts(j.change.tests[i])
+		}
+		for i, found := range parts {
+			p := newPart(file.Path, found)
+			if j.parts = append(j.parts, p); len(asDelivered) == len(parts) {
+				p.delivered, p.Line = &asDelivered[i], asDelivered[i].Line
+			}
+		}
+	}
+	if len(j.parts) == 0 {
+		for _, file := range j.change.code {
+			j.parts = append(j.parts, newPart(file.Path, syntax.Whole(file)))
+		}
+	}
+	return nil
+}
+
+// A witness is a check that passes on a tree, and the tests of it whose failure would show that they hold some code.
+// With no tests, the check's own status is what counts.
+type witness struct {
+	check *check
+	on    tree
+	tests []testID
+	took  time.Duration
+	own   bool // the tests came with the change
+}
+
+func (t *trial) witness(on tree, tests []testID) *witness {
+	return &witness{check: t.only(tests), on: on, tests: tests, took: max(t.examined.Took, t.delivered.Took)}
+}
+
+// lost returns which of the witness's tests are as wanted in found. A check without tests is given as the zero testID.
+func (w *witness) lost(found *result, wanted func(Status) bool) []testID {
+	if len(w.tests) == 0 && wanted(found.status()) {
+		return []testID{{}}
+	}
+	return where(w.tests, func(id testID) bool { return wanted(found.of(id)) })
+}
+
+// noticing breaks a part in one way after another, and returns the witness's tests that notice. For the change's own
+// tests it goes on until each has, and otherwise until any has.
+func (j *judge) noticing(ctx context.Context, p *part, w *witness) ([]testID, error) {
+	noticed, known := p.noticedBy[w]
+	if known {
+		return noticed, nil
+	}
+	faults := p.Faults
+	if w.own && p.delivered != nil {
+		faults = p.delivered.Faults
+	}
+	built := false
+	for i, fault := range faults() {
+		if fault.Crashes && built || len(noticed) > 0 && (!w.own || len(noticed) == len(w.tests)) {
+			break // any test that so much as calls the function would notice a crash
+		}
+		if i == p.tried {
+			if p.unmeasured = j.faults == j.opts.MaxSabotage; p.unmeasured {
+				break
+			}
+			p.tried, j.faults = p.tried+1, j.faults+1
+		}
+		limited := *w.check
+		limited.timeout = min(limited.timeout, faultSlowdown*w.took+faultSlack)
+		found, err := j.run(ctx, &limited, j.replacing(w.on, p, fault.Source, "broken on purpose"))
+		if err != nil {
+			return nil, err
+		}
+		built = built || found.RanTests && len(found.with(StatusBroken)) == 0
+		confirmed, err := j.passingOn(ctx, w, except(w.lost(found, Status.red), noticed), j.replacing(w.on, p, fault.Control, "mended again"))
+		if err != nil {
+			return nil, err
+		}
+		noticed = append(noticed, confirmed...)
+	}
+	p.noticedBy[w] = noticed
+	return noticed, nil
+}
+
+// passingOn returns those of a witness's tests that pass on a tree in which a fault is disarmed. That tells a test
+// that notices from a linter, a flake, or a fault that does not compile.
+func (j *judge) passingOn(ctx context.Context, w *witness, ids []testID, control tree) ([]testID, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	if !w.own {
+		ids = ids[:min(len(ids), few)]
+	}
+	for _, c := range slices.Compact([]*check{w.check.only(ids), w.check}) { // a test may need those before it
+		found, err := j.run(ctx, c, control)
+		if err != nil {
+			return nil, err
+		}
+		if len(w.tests) == 0 && found.status() == StatusPassed {
+			return ids, nil
+		}
+		if passing := where(ids, found.passed); len(passing) > 0 || len(found.with(StatusBroken)) > 0 {
+			return passing, nil
+		}
+	}
+	return nil, nil
+}
+
+// replacing returns a tree with another version of a part's file, or with nil content none.
+func (j *judge) replacing(on tree, p *part, content []byte, how string) tree {
+	var file *scratch.File
+	if content != nil {
+		file = &scratch.File{Mode: 0o644, Content: content}
+		if now := on.overlay[p.path]; now != nil && now.Mode.IsRegular() {
+			file.Mode = now.Mode
+		} else if was, err := fs.Stat(j.base.FS(), p.path); err == nil && was.Mode().IsRegular() {
+			file.Mode = was.Mode()
+		}
+	}
+	return tree{"with " + cmp.Or(p.Function, p.path) + " " + how, on.overlay.With(scratch.Overlay{p.path: file})}
+}
+
+// noticedByAny reports whether one of the witnesses notices a fault in a part. It asks them in order.
+func (j *judge) noticedByAny(ctx context.Context, p *part, witnesses []*witness) (bool, error) {
+	for _, w := range witnesses {
+		if noticed, err := j.noticing(ctx, p, w); len(noticed) > 0 || err != nil {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

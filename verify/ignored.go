@@ -1,0 +1,152 @@
+package verify
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay/internal/revision"
+	"github.com/assay/assay/internal/scratch"
+	"github.com/assay/assay/internal/syntax"
+)
+
+// maxSuspects bounds the ignored files and folders that are taken away one by one.
+const maxSuspects = 10
+
+// ignoredFiles rules on checks that pass only thanks to a file that git ignores, where that is the change's doing:
+// it wrote the file, or needs one that the base can do without.
+func (j *judge) ignoredFiles(ctx context.Context) error {
+	if len(j.change.ignored) == 0 || len(j.change.listed) == 0 || j.weighs(fails) {
+		return nil
+	}
+	written := slices.DeleteFunc(j.change.paths(), func(name string) bool {
+		_, laid := j.change.delivered[name]
+		return !laid || !revision.Within(j.change.ignored, name)
+	})
+	suspects, err := j.suspects()
+	if err != nil {
+		return err
+	}
+	for _, t := range j.passingChecks() {
+		needed, output, err := j.neededBy(ctx, t, written, suspects)
+		if err != nil {
+			return err
+		}
+		if len(needed) > 0 {
+			j.sendBack(ignoredFile(facts{names: needed, at: place{path: needed[0]}, output: output}))
+			return nil
+		}
+	}
+	return nil
+}
+
+// A passingCheck is what passes of a trial as delivered, and the trees that it was measured on.
+type passingCheck struct {
+	*witness
+	base      tree
+	before    *result
+	isPrivate bool // the change's author must not see its output
+}
+
+func (j *judge) passingChecks() []passingCheck {
+	var checks []passingCheck
+	add := func(t *trial, base, on tree, isPrivate bool) {
+		if tests := t.stable(t.delivered.with(StatusPassed)); !t.isLive() && (len(tests) > 0 || t.delivered.status() == StatusPassed) {
+			checks = append(checks, passingCheck{&witness{check: t.check, on: on, tests: tests}, base, t.base, isPrivate})
+		}
+	}
+	for _, t := range j.trials {
+		add(t, j.baseTree(), j.deliveredTree(), false)
+	}
+	if c := j.contract; c != nil {
+		add(c.trial, c.on.base, c.on.examined, true)
+	}
+	return checks
+}
+
+// neededBy returns ignored files that a check cannot pass without, and what it then prints.
+func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, suspects [][]string) (needed []string, output string, err error) {
+	const name = "without what git ignores"
+	loses := func(overlay scratch.Overlay) (lost bool) {
+		narrowed := c.check
+		for range 2 { // a flake must not be taken for a loss
+			var found *result
+			if found, err = j.run(ctx, narrowed, tree{name, overlay}); err != nil {
+				return false
+			}
+			ids := c.lost(found, func(s Status) bool { return s != StatusPassed })
+			if narrowed != c.check {
+				ids = where(ids, func(id testID) bool { return found.of(id) != StatusMissing })
+			}
+			if len(ids) == 0 {
+				return false
+			}
+			if narrowed = c.check.only(ids[:min(len(ids), few)]); !c.isPrivate {
+				output = outputs(found, ids)
+			}
+		}
+		return true
+	}
+	unwritten := c.on.overlay.With(nil)
+	maps.DeleteFunc(unwritten, func(name string, _ *scratch.File) bool { return slices.Contains(written, name) })
+	if len(written) > 0 && loses(unwritten) {
+		return written, output, nil
+	}
+	if err != nil || len(suspects) == 0 || !loses(c.on.overlay.With(removal(slices.Concat(suspects...)))) {
+		return nil, "", err
+	}
+	for _, files := range suspects[:min(len(suspects), maxSuspects)] {
+		if len(suspects) > 1 && !loses(c.on.overlay.With(removal(files))) {
+			continue
+		}
+		before, err := j.run(ctx, c.check, tree{"before the change, " + name, c.base.overlay.With(removal(files))})
+		if err != nil {
+			return nil, "", err
+		}
+		if before.status() == c.before.status() && !slices.ContainsFunc(c.before.ids(), func(id testID) bool { return before.of(id) != c.before.of(id) }) {
+			return files, output, nil
+		}
+	}
+	return nil, "", err
+}
+
+func removal(names []string) scratch.Overlay {
+	gone := scratch.Overlay{}
+	for _, name := range names {
+		gone[name] = nil
+	}
+	return gone
+}
+
+// suspects returns the ignored files that both sides have and that the change may have begun to need: first each
+// that its new lines name, and then the other code, folder by folder.
+func (j *judge) suspects() ([][]string, error) {
+	var added strings.Builder
+	for _, file := range slices.Concat(j.change.code, j.change.tests) {
+		added.WriteString(addedLines(file))
+	}
+	var named [][]string
+	others := map[string][]string{}
+	err := fs.WalkDir(j.base.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if _, changed := j.change.delivered[name]; err != nil || added.Len() == 0 || changed || entry.IsDir() || !revision.Within(j.change.ignored, name) {
+			return err
+		}
+		base, root := path.Base(name), name
+		for !j.change.ignored[root] {
+			root = path.Dir(root)
+		}
+		if strings.Contains(added.String(), base) || syntax.IsCode(name) && syntax.Mentions(added.String(), strings.TrimSuffix(base, path.Ext(base))) {
+			named = append(named, []string{name})
+		} else if syntax.IsCode(name) || slices.ContainsFunc(j.change.tests, func(test syntax.File) bool { return strings.HasPrefix(name, path.Dir(test.Path)+"/") }) {
+			others[root] = append(others[root], name)
+		}
+		return nil
+	})
+	for _, root := range slices.Sorted(maps.Keys(others)) {
+		named = append(named, others[root])
+	}
+	return named, err
+}

@@ -1,0 +1,108 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay/internal/lazy"
+	"github.com/assay/assay/internal/scratch"
+	"github.com/assay/assay/internal/syntax"
+)
+
+// redTests rules on tests that are red with and without the change. One that has nothing to do with it voids nothing.
+func (j *judge) redTests(ctx context.Context) error {
+	for _, t := range j.suites() {
+		red := where(t.stable(t.stillRed()), func(id testID) bool { return t.base.of(id).red() })
+		j.record(SourceExistingTests, t, red, false, "it did not pass before the change either")
+		dropped := where(red, func(id testID) bool { return !t.delivered.of(id).red() && t.examined != t.delivered })
+		j.objectToEach(redTestDropped, t.examined, dropped)
+		_, beside := t.halfMended()
+		if red = except(red, slices.Concat(dropped, beside)); len(red) > 0 {
+			j.leftOut("%s, with or without the change: %s.", named(red, "does not pass", "do not pass"), gist(t.examined.outputOf(withoutParents(red)[0])))
+		}
+		j.blindSpots(t)
+		running, err := j.runningChangedCode(ctx, t, red)
+		if err != nil {
+			return err
+		}
+		if len(running) > 0 {
+			j.sendBackIf(len(j.proofs) == 0, leftRed(j.about(t.examined, running)))
+		}
+	}
+	return nil
+}
+
+var lineNumber = lazy.Regexp(`(:|line )\d+`)
+
+// runningChangedCode returns those of some red tests that fall into a trap in the changed functions, or that
+// fail steadily, and otherwise than on the base.
+func (j *judge) runningChangedCode(ctx context.Context, t *trial, red []testID) ([]testID, error) {
+	red = where(red, func(id testID) bool { return id.Name != "" && t.examined.of(id) != StatusBroken })
+	if len(red) == 0 || len(j.change.code) == 0 || j.weighs(fails) || t.examined.TimedOut {
+		return nil, nil
+	}
+	traps := scratch.Overlay{}
+	for _, file := range j.change.code {
+		if trapped := syntax.Trap(file); trapped != nil {
+			traps[file.Path] = &scratch.File{Mode: j.change.examined[file.Path].Mode, Content: trapped}
+		}
+	}
+	found, err := j.run(ctx, t.only(red), tree{"to see whether that runs the changed code", j.change.examined.With(traps)})
+	if err != nil {
+		return nil, err
+	}
+	trapped := map[testID]bool{} // in Go, a subtest's panic ends its siblings
+	for _, id := range slices.Concat(red, found.red()) {
+		if found.of(id).red() && strings.Contains(found.outputOf(id), syntax.TrapMessage) {
+			trapped[id.withoutCase()] = true
+		}
+	}
+	says := func(r *result, id testID) string { return lineNumber().ReplaceAllString(r.outputOf(id), "") }
+	return where(red, func(id testID) bool {
+		return trapped[id.withoutCase()] || found.passed(id) || !t.examined.of(id).red() ||
+			says(found, id) == says(t.examined, id) && says(found, id) != says(t.base, id)
+	}), nil
+}
+
+// refusal matches the system's own words, and not an application's.
+var refusal = lazy.Regexp(`\[Errno (1|13)\]|\bE(ACCES|PERM)\b|AccessDeniedException|code: (1|13), kind: PermissionDenied|\(os error (1|13)\)|` +
+	`(/\S*|connect|bind|socket)(: | \()(?i:permission denied|operation not permitted)`)
+
+// refused returns the tests that are red on both sides, and may well pass in the user's folder,
+// where nothing confines them.
+func (j *judge) refused(t *trial) []testID {
+	if j.opts.Policy.Unconfined {
+		return nil
+	}
+	return where(t.examined.red(), func(id testID) bool {
+		return t.base.of(id).red() && refusal().MatchString(t.examined.outputOf(id))
+	})
+}
+
+// blindSpots rules on red tests that say nothing about the base, since the sandbox stops them or they
+// could not load there. One that uses what the change altered may be a regression.
+func (j *judge) blindSpots(t *trial) {
+	if refused := j.refused(t); len(refused) > 0 {
+		j.leftOut("%s access to something, perhaps by the sandbox. %s", named(refused, "is denied", "are denied"), allowAccess)
+		if j.mayRunAlteredCode(refused) {
+			j.object(denied(j.about(t.examined, refused)))
+		}
+	}
+	unloaded := where(t.stable(t.examined.with(StatusFailed)), func(id testID) bool { return t.base.of(id) == StatusBroken })
+	if len(j.proofs) > 0 && len(unloaded) > 0 && j.mayRunAlteredCode(unloaded) {
+		j.sendBack(redOnceLoaded(j.about(t.examined, unloaded)))
+	}
+}
+
+// mayRunAlteredCode reports whether the files of these tests lead to a function that was there before and is now different.
+func (j *judge) mayRunAlteredCode(ids []testID) bool {
+	var altered []string
+	for _, fn := range j.changedFunctions() {
+		if !fn.Added {
+			altered = append(altered, fn.Qualified)
+		}
+	}
+	tests := j.textOfTests(ids)
+	return len(altered) > 0 && (tests == "" || j.change.examiner.MayCall(tests, altered))
+}

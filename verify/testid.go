@@ -1,0 +1,125 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/runners"
+)
+
+// A testID names a test alike on every tree. With no Name, it stands for a group that fails outside its tests.
+type testID struct {
+	Runner, Group, Name string
+	Repeat              int // how many tests of the same name come before it
+}
+
+func (id testID) String() string { return id.label("") }
+
+// label returns the test's name for people, with a remark beside its group.
+func (id testID) label(remark string) string {
+	switch {
+	case id.Name == "" && id.Group == ".":
+		return "the root package"
+	case id.Name == "":
+		return id.Group
+	case id.Repeat > 0:
+		remark = fmt.Sprintf("number %d of that name", id.Repeat+1)
+	}
+	aside := slices.DeleteFunc([]string{id.Group, remark}, func(text string) bool { return text == "" || text == "." })
+	if len(aside) == 0 {
+		return clip.Line(id.Name, maxCause)
+	}
+	return clip.Line(id.Name, maxCause) + " (" + strings.Join(aside, ", ") + ")"
+}
+
+func (id testID) group() testID { return testID{Runner: id.Runner, Group: id.Group} }
+
+// isCommand reports whether id stands for a whole suite, whose runner is unknown.
+func (id testID) isCommand() bool { return id.Runner == "" && strings.HasPrefix(id.Name, "`") }
+
+// withoutCase returns the test of which id is one case: a row of a parametrised test, or a subtest in Go.
+func (id testID) withoutCase() testID {
+	switch id.Repeat = 0; id.Runner {
+	case runners.Pytest, runners.JUnit:
+		if test, _, _ := strings.Cut(id.Name, "["); test != "" {
+			id.Name = test
+		}
+	case runners.Go:
+		id.Name, _, _ = strings.Cut(id.Name, "/")
+	}
+	return id
+}
+
+// titles returns the names that lead to a test in its file, from the outside in.
+func (id testID) titles() []string {
+	switch name := id.withoutCase().Name; id.Runner {
+	case runners.Pytest, runners.Cargo:
+		return strings.Split(name, "::")
+	case runners.Unittest, runners.JUnit:
+		name, _, _ = strings.Cut(name, "(")
+		return strings.Split(name, ".")
+	default:
+		return strings.Split(name, " > ")
+	}
+}
+
+// withoutParents drops each Go test that has a subtest among ids, which says more than it does.
+func withoutParents(ids []testID) []testID {
+	parents := map[testID]bool{}
+	for _, id := range ids {
+		for id.Runner == runners.Go && strings.Contains(id.Name, "/") {
+			id.Name = id.Name[:strings.LastIndex(id.Name, "/")]
+			parents[id] = true
+		}
+	}
+	return where(ids, func(id testID) bool { return !parents[id] })
+}
+
+// labels names tests for people. Several cases of one test get one name.
+func labels(ids []testID) []string {
+	var firsts []testID
+	cases := map[testID]int{}
+	for _, id := range withoutParents(ids) {
+		if cases[id.withoutCase()]++; cases[id.withoutCase()] == 1 {
+			firsts = append(firsts, id)
+		}
+	}
+	names := make([]string, len(firsts))
+	for i, id := range firsts {
+		if names[i] = id.String(); cases[id.withoutCase()] > 1 {
+			names[i] = id.withoutCase().label(clip.Count(cases[id.withoutCase()], "case"))
+		}
+	}
+	return names
+}
+
+func groupsOf(ids []testID) map[testID]bool {
+	groups := map[testID]bool{}
+	for _, id := range ids {
+		groups[id.group()] = true
+	}
+	return groups
+}
+
+func sorted(ids []testID) []testID {
+	slices.SortFunc(ids, func(a, b testID) int {
+		return cmp.Or(strings.Compare(a.Runner, b.Runner), strings.Compare(a.Group, b.Group), strings.Compare(a.Name, b.Name), a.Repeat-b.Repeat)
+	})
+	return slices.Compact(ids)
+}
+
+// where returns the tests of ids for which holds is true.
+func where(ids []testID, holds func(testID) bool) []testID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id testID) bool { return !holds(id) })
+}
+
+func except(ids, others []testID) []testID {
+	excluded := map[testID]bool{}
+	for _, id := range others {
+		excluded[id] = true
+	}
+	return where(ids, func(id testID) bool { return !excluded[id] })
+}
