@@ -49,7 +49,7 @@ func TestOnlyTheWinningCandidateIsApplied(t *testing.T) {
 	tokens := 0
 	for _, event := range tr.eventsOf(assay.EventModelReplied) {
 		tokens += event.Usage.InputTokens
-		assert.Equal(t, event.Role == assay.Planner, event.Candidate == 0)
+		assert.Equal(t, event.Role == assay.Planner || event.Role == assay.ContractWriter, event.Candidate == 0)
 	}
 	assert.Equal(t, tokens, result.Usage.InputTokens)
 	tr.restore(result)

@@ -177,18 +177,19 @@ func TestAModelWithoutToolsIsShownTheFilesAgainAfterAnUndo(t *testing.T) {
 	assert.Contains(t, told(model.Requests()[1]), "hullo")
 }
 
-func TestAConversationSaysNothingOfTheContract(t *testing.T) {
+func TestAConversationSaysOfTheContractOnlyThatItFails(t *testing.T) {
 	t.Parallel()
 	tr, model := newTrial(t), scripted.New(fix())
 	tr.task.Accept = nil
-	tr.task.Verify.Contract = &verify.Contract{Files: map[string]string{"hidden.sh": "false"}, Command: "sh hidden.sh"}
+	tr.task.Verify.Contract = &verify.Contract{Files: map[string]string{"hidden.sh": "echo okapi; false"}, Command: "sh hidden.sh"}
 	chat, say := tr.converse(model)
 	say("Mend it.")
 	judged, err := chat.Verify(t.Context())
 	require.NoError(t, err)
-	require.Contains(t, judged.Reason, "contract")
+	require.Contains(t, judged.Gaps, verify.GapTaskUnmet)
 	say("And now?")
-	assert.NotContains(t, heard(t, model, "write_file"), "contract")
+	assert.Contains(t, heard(t, model, "write_file"), "still fail")
+	assert.NotRegexp(t, "okapi|hidden", heard(t, model, "write_file"))
 }
 
 func TestAConversationOutlivesATurnThatIsTooLarge(t *testing.T) {

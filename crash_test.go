@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 	"time"
 
@@ -95,6 +96,10 @@ func TestARunSurvivesBeingKilledAnywhere(t *testing.T) {
 			t.Parallel()
 			d := doom{testkit.Project(t, doomedProject()), t.TempDir(), t.TempDir(), event, delay}
 			d.kill(t)
+			if record := d.record(t); i%10 == 0 && slices.ContainsFunc(record.Events, func(e assay.Event) bool { return e.Kind == assay.EventStepStarted }) &&
+				record.Result == nil {
+				testkit.Write(t, d.Dir, testkit.Files{".assay-ABCDEFGHIJKLMNOPQRSTUVWXYZ": "a write that the kill cut short"})
+			}
 			again := d
 			if i%2 == 1 { // on another machine, which shares only the ledger
 				again.Dir, again.State = testkit.Project(t, doomedProject()), t.TempDir()
@@ -118,11 +123,16 @@ func (d doom) kill(t *testing.T) {
 	require.ErrorContains(t, err, "killed", string(output))
 }
 
-func (d doom) assertNoFinishedStepRanAgain(t *testing.T) {
+func (d doom) record(t *testing.T) *assay.Record {
 	ledger, err := assay.OpenLedger(d.Ledger)
 	require.NoError(t, err)
 	record, err := assay.ReadRun(t.Context(), ledger, "doomed")
 	require.NoError(t, err)
+	return record
+}
+
+func (d doom) assertNoFinishedStepRanAgain(t *testing.T) {
+	record := d.record(t)
 	var finished []string
 	for _, event := range record.Events {
 		switch event.Kind {

@@ -161,11 +161,14 @@ func (s *Step) dropRedacted() (cost string) {
 // catchUp puts back the work that the ledger has and the folder lacks. InPlace says that the folder is
 // the one in which it was done, so that there is no better one to send the host to.
 func (r *run) catchUp(ctx context.Context, inPlace bool) error {
-	if len(r.saved.work) == 0 {
+	if len(r.saved.work) == 0 && !inPlace {
 		return nil
 	}
 	comparison, err := r.base.Compare(ctx, r.workspace.Dir())
 	if err != nil {
+		return err
+	}
+	if err := ledger.RemoveDrafts(r.workspace.Dir(), comparison.Changes); err != nil {
 		return err
 	}
 	lacking := r.saved.work.Without(comparison.Changes)

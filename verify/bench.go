@@ -201,6 +201,6 @@ func (b *bench) setUpAndRun(ctx context.Context, c *check, t tree) (found *resul
 	case c.runner != nil:
 		return b.runHostSuite(ctx, c)
 	default:
-		return b.runCommand(ctx, c)
+		return b.runPastPanics(ctx, c)
 	}
 }

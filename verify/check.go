@@ -31,6 +31,8 @@ type check struct {
 	timeout time.Duration
 	// failsFast lets the runner stop at its first failure.
 	failsFast bool
+	// skipped holds the Go tests to pass over, since each panics and would end its package's run.
+	skipped []string
 	// retried holds the tests that a runner's report lists once for each try.
 	retried map[testID]bool
 	whole   *check          // what this one was narrowed from, if it was
@@ -191,6 +193,9 @@ func (b *bench) runCommand(ctx context.Context, c *check) (*result, error) {
 	}
 	if c.failsFast {
 		hooks = append(hooks, runners.FailFast)
+	}
+	if len(c.skipped) > 0 {
+		hooks = append(hooks, runners.SkipInGo(c.skipped))
 	}
 	start := time.Now()
 	exit, err := b.workspace.Run(ctx, sandbox.Command{

@@ -19,6 +19,13 @@ const (
 	faultSlack    = 30 * time.Second
 )
 
+// limitedBy returns c for a tree on which it may hang, given the time that it took on a sound one.
+func (c *check) limitedBy(took time.Duration) *check {
+	limited := *c
+	limited.timeout = min(c.timeout, faultSlowdown*took+faultSlack)
+	return &limited
+}
+
 // A part is a function or a hunk of the project, which can be broken to see whether a test notices.
 type part struct {
 	syntax.Part
@@ -120,9 +127,7 @@ func (j *judge) noticing(ctx context.Context, p *part, w *witness) ([]testID, er
 			}
 			p.tried, j.faults = p.tried+1, j.faults+1
 		}
-		limited := *w.check
-		limited.timeout = min(limited.timeout, faultSlowdown*w.took+faultSlack)
-		found, err := j.run(ctx, &limited, j.replacing(w.on, p, fault.Source, "broken on purpose"))
+		found, err := j.run(ctx, w.check.limitedBy(w.took), j.replacing(w.on, p, fault.Source, "broken on purpose"))
 		if err != nil {
 			return nil, err
 		}

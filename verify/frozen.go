@@ -36,6 +36,7 @@ type frozenChange struct {
 	code      []syntax.File // those of source that can alter what the product does, and that git would store
 
 	ignored map[string]bool // the files and folders that git ignores
+	isPatch bool            // it is in a copy, and will be delivered whole, whatever git ignores
 	parsed  map[string]testFile
 	texts   map[testID]testText
 }
@@ -45,7 +46,10 @@ func (b *bench) freeze(ctx context.Context) (*frozenChange, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &frozenChange{comparison: comparison, listed: comparison.Changes, delivered: scratch.Overlay{}, parsed: map[string]testFile{}, texts: map[testID]testText{}}
+	f := &frozenChange{
+		comparison: comparison, listed: comparison.Changes, isPatch: b.changed != b.dir,
+		delivered: scratch.Overlay{}, parsed: map[string]testFile{}, texts: map[testID]testText{},
+	}
 	if f.patch, err = b.base.Patch(ctx, b.changed, f.listed); err != nil {
 		return nil, err
 	}
@@ -143,7 +147,7 @@ func (f *frozenChange) split(base fs.FS, reliedOn func(string) bool) (err error)
 			f.examined[file.Path], file.After = &scratch.File{Mode: delivered.Mode, Content: restored, ModTime: delivered.ModTime}, restored
 		}
 		f.source = append(f.source, file)
-		if !revision.Within(f.ignored, file.Path) && !deps.IsManifest(file.Path) && f.examiner.IsCode(file) {
+		if !f.staysBehind(file.Path) && !deps.IsManifest(file.Path) && f.examiner.IsCode(file) {
 			f.code = append(f.code, file)
 		}
 	}
@@ -180,6 +184,11 @@ func paths(files []syntax.File) []string {
 		names[i] = file.Path
 	}
 	return names
+}
+
+// staysBehind reports whether a changed file would be missing from a commit of the change.
+func (f *frozenChange) staysBehind(name string) bool {
+	return !f.isPatch && revision.Within(f.ignored, name)
 }
 
 // paths returns all that changed.

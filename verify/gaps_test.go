@@ -45,6 +45,10 @@ func TestAnOrdinaryPullRequest(t *testing.T) {
 		"tests of its own that cannot load":         {project: fees(), edits: capFee(), writes: files{"test_more.py": "import absent\n"}, cause: "own_test_red"},
 		"the first tests of a project, and red":     {project: files{"fees.py": fees()["fees.py"]}, writes: capTest("600"), cause: "own_test_red"},
 		"the first tests of a project, and its fix": {project: files{"fees.py": fees()["fees.py"]}, edits: capFee(), writes: capTest("600"), cause: "self_tested"},
+		"a fix whose test is skipped here": {project: uncapped(), edits: capFee(), writes: files{"test_cap.py": pyTests("", "cap", "self.skipTest('needs a bank')")},
+			cause: "tests_not_run", check: func(t *testing.T, report *verify.Report) {
+				assert.Equal(t, "needs a bank", report.Objections[0].Output)
+			}},
 		"an assertion loosened": {project: uncapped(), edits: replace("test_fees.py", "assertEqual(tax(1250), 250)", "assertTrue(tax(1250))"), cause: "assertion_lost",
 			check: func(t *testing.T, report *verify.Report) { assert.Contains(t, report.Objections[0].Before, "250)") }},
 		"a failing test deleted": {project: uncapped().With(capTest("600")), script: "rm test_cap.py", cause: "red_test_dropped", gaps: gaps(verify.GapTestsChanged)},
@@ -86,6 +90,10 @@ func TestATestThatIsRedOnBothSides(t *testing.T) {
 	swap := replace("calc.go", "a + b", "b + a")
 	judgeAll(t, map[string]scenario{
 		"and unrelated": {project: needsDatabase(`t.Fatal("none here")`), edits: swap, want: verify.NoRegression, check: notChecked("TestDatabase does not pass")},
+		"and panics before a regression": {project: soundCalc().With(files{"a_test.go": goTest("calc", "func TestFirst(t *testing.T) { panic(1) }")}),
+			edits: replace("calc.go", "n * 3", "n * 4"), want: verify.Failed, cause: "regression", reason: "TestTriple"},
+		"and panics before the tests that hold the change": {project: soundCalc().With(files{"a_test.go": goTest("calc", "func TestFirst(t *testing.T) { panic(1) }")}),
+			edits: swap, want: verify.NoRegression},
 		"and runs the change": {project: needsDatabase("if Add(1, 1) != 3 {\n\t\tt.Fail()\n\t}"), edits: swap, cause: "left_red",
 			check: func(t *testing.T, report *verify.Report) { assert.Contains(t, report.Feedback, "TestDatabase") }},
 	})

@@ -24,7 +24,7 @@ func (j *judge) ignoredFiles(ctx context.Context) error {
 	}
 	written := slices.DeleteFunc(j.change.paths(), func(name string) bool {
 		_, laid := j.change.delivered[name]
-		return !laid || !revision.Within(j.change.ignored, name)
+		return !laid || !j.change.staysBehind(name)
 	})
 	suspects, err := j.suspects()
 	if err != nil {
@@ -55,7 +55,7 @@ func (j *judge) passingChecks() []passingCheck {
 	var checks []passingCheck
 	add := func(t *trial, base, on tree, isPrivate bool) {
 		if tests := t.stable(t.delivered.with(StatusPassed)); !t.isLive() && (len(tests) > 0 || t.delivered.status() == StatusPassed) {
-			checks = append(checks, passingCheck{&witness{check: t.check, on: on, tests: tests}, base, t.base, isPrivate})
+			checks = append(checks, passingCheck{&witness{check: t.check, on: on, tests: tests, took: t.delivered.Took}, base, t.base, isPrivate})
 		}
 	}
 	for _, t := range j.trials {
@@ -74,7 +74,7 @@ func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, 
 		narrowed := c.check
 		for range 2 { // a flake must not be taken for a loss
 			var found *result
-			if found, err = j.run(ctx, narrowed, tree{name, overlay}); err != nil {
+			if found, err = j.run(ctx, narrowed.limitedBy(c.took), tree{name, overlay}); err != nil {
 				return false
 			}
 			ids := c.lost(found, func(s Status) bool { return s != StatusPassed })
@@ -102,7 +102,7 @@ func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, 
 		if len(suspects) > 1 && !loses(c.on.overlay.With(removal(files))) {
 			continue
 		}
-		before, err := j.run(ctx, c.check, tree{"before the change, " + name, c.base.overlay.With(removal(files))})
+		before, err := j.run(ctx, c.check.limitedBy(c.took), tree{"before the change, " + name, c.base.overlay.With(removal(files))})
 		if err != nil {
 			return nil, "", err
 		}

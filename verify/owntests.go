@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/examiner"
+	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/internal/syntax"
 )
 
@@ -14,6 +16,7 @@ type ownTests struct {
 	trial      *trial
 	tests      []testID // new, altered, or among needChange
 	needChange []testID // they pass with the change, and fail without it
+	moved      bool     // some test has only another name or place
 	before     *result  // the base, with the change's tests
 	witness    *witness // nil if none passes
 
@@ -36,7 +39,8 @@ func (j *judge) ownTests(ctx context.Context) error {
 		j.unexplainedFailure(t)
 	}
 	for _, t := range j.suites() {
-		own := &ownTests{trial: t, tests: j.writtenByChange(t), caught: map[testID][]string{}, missed: map[testID][]string{}}
+		_, moved := j.pairMoved(t, where(t.examined.ids(), func(id testID) bool { return t.delivered.of(id) == StatusMissing }))
+		own := &ownTests{trial: t, tests: j.writtenByChange(t, moved), moved: len(moved) > 0, caught: map[testID][]string{}, missed: map[testID][]string{}}
 		j.redAsDelivered(t, own.tests)
 		if err := j.runWithoutChange(ctx, own); err != nil {
 			return err
@@ -52,8 +56,7 @@ func (j *judge) ownTests(ctx context.Context) error {
 }
 
 // writtenByChange returns the tests that the change added or altered.
-func (j *judge) writtenByChange(t *trial) []testID {
-	_, moved := j.pairMoved(t, where(t.examined.with(StatusPassed), func(id testID) bool { return t.delivered.of(id) == StatusMissing }))
+func (j *judge) writtenByChange(t *trial, moved []testID) []testID {
 	ids := except(t.delivered.ids(), moved)
 	isNew := func(id testID) bool {
 		_, old := t.base.Tests[id]
@@ -116,7 +119,7 @@ func (j *judge) runWithoutChange(ctx context.Context, own *ownTests) (err error)
 	} else if len(own.tests) == 0 {
 		return nil
 	}
-	if own.before, err = j.run(ctx, c, j.baseWithOwnTests()); err != nil {
+	if own.before, err = j.run(ctx, c.limitedBy(t.delivered.Took), j.baseWithOwnTests()); err != nil {
 		return err
 	}
 	own.needChange = where(t.stable(t.delivered.with(StatusPassed)), func(id testID) bool {
@@ -139,17 +142,28 @@ func (j *judge) ownWitnesses() []*witness {
 	return witnesses
 }
 
-// testsThatDidNotRun names the new tests that are skipped, or failing that the new files of tests that gave no result.
-func (j *judge) testsThatDidNotRun() (names []string) {
+var definesTest = lazy.Regexp(`(?m)^\s*((async )?def test|func Test[A-Z_]|(it|test)(\.\w+)*\(|#\[(\w+::)?test\]|@Test\b)`)
+
+// ownTestsThatDidNotRun rules on a change that brings tests, of which none ran here.
+func (j *judge) ownTestsThatDidNotRun() {
+	var f facts
 	for _, own := range j.own {
-		names = append(names, labels(own.tests)...)
-	}
-	for _, file := range j.change.tests {
-		if len(names) == 0 && file.Before == nil && len(syntax.LostAssertions([]syntax.File{{Path: file.Path, Before: file.After}})) > 0 {
-			names = append(names, file.Path)
+		if own.moved || slices.ContainsFunc(own.tests, func(id testID) bool { return own.trial.delivered.of(id) != StatusSkipped }) {
+			return
+		}
+		if added := where(own.tests, func(id testID) bool { return own.trial.base.of(id) == StatusMissing }); len(added) > 0 {
+			f = j.about(own.trial.delivered, added)
+			f.output = own.trial.delivered.Tests[added[0]].Output
 		}
 	}
-	return names
+	for _, file := range j.change.tests {
+		if len(f.names) == 0 && len(definesTest().FindAll(file.After, -1)) > len(definesTest().FindAll(file.Before, -1)) && !examiner.IsData(file.Path) {
+			f = facts{names: []string{file.Path}, at: place{path: file.Path}}
+		}
+	}
+	if len(f.names) > 0 && !j.has(GapStillRed) {
+		j.object(testsNotRun(f))
+	}
 }
 
 // writes reports whether the change brings a test's name into the project, for where no run of the

@@ -29,6 +29,9 @@ func (j *judge) reach(ctx context.Context) error {
 	}
 	independent := slices.Concat(j.witnesses, j.steadyWitnesses())
 	blind := j.silentSuites(len(independent)+len(j.ownWitnesses()) == 0)
+	if !blind {
+		j.ownTestsThatDidNotRun()
+	}
 	if len(j.parts) == 0 {
 		return j.withoutCode(ctx, blind)
 	}
@@ -86,12 +89,10 @@ func (j *judge) objectToUnheld(parts []*part) {
 
 // withoutCode rules on a change to nothing but tests, documents and settings.
 func (j *judge) withoutCode(ctx context.Context, blind bool) error {
-	switch unrun := j.testsThatDidNotRun(); {
+	switch {
 	case len(j.ownWitnesses()) > 0:
 		return j.scoreTestsAlone(ctx)
-	case j.has(GapStillRed) || j.has(GapTestsChanged) || len(j.proofs) > 0 || blind:
-	case len(unrun) > 0:
-		j.object(testsNotRun(facts{names: unrun}))
+	case j.has(GapStillRed) || j.has(GapTestsChanged) || j.has(GapNotMeasured) || len(j.proofs) > 0 || blind:
 	case j.sampleHelpedTests():
 		return j.scoreTestsAlone(ctx)
 	default:
@@ -163,7 +164,8 @@ func (j *judge) steadyWitnesses() []*witness {
 			continue
 		}
 		c := *j.cheapest(t.check)
-		c.failsFast = len(t.examined.red())+len(t.unstable) == 0
+		c.skipped = t.examined.panicked()
+		c.failsFast = len(t.unstable) == 0 && !slices.ContainsFunc(t.examined.red(), func(id testID) bool { return !slices.Contains(c.skipped, id.withoutCase().Name) })
 		witnesses = append(witnesses, &witness{check: &c, on: j.examinedTree(), tests: passing, took: t.examined.Took})
 	}
 	return witnesses

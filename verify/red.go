@@ -48,7 +48,7 @@ func (j *judge) runningChangedCode(ctx context.Context, t *trial, red []testID) 
 			traps[file.Path] = &scratch.File{Mode: j.change.examined[file.Path].Mode, Content: trapped}
 		}
 	}
-	found, err := j.run(ctx, t.only(red), tree{"to see whether that runs the changed code", j.change.examined.With(traps)})
+	found, err := j.run(ctx, t.only(red).limitedBy(t.examined.Took), tree{"to see whether that runs the changed code", j.change.examined.With(traps)})
 	if err != nil {
 		return nil, err
 	}

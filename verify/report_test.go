@@ -17,8 +17,12 @@ func reportSaying(text string) *verify.Report {
 	return &verify.Report{
 		Reason: text, NotChecked: []string{text}, Patch: "@@ -1 +1 @@\n+" + text,
 		Evidence: []verify.Evidence{{Name: text, Note: text, After: verify.Status(text)}},
-		Findings: []verify.Finding{{By: text, Path: text, Message: text}},
-		Files:    []snapshot.Change{{Path: text}},
+		Project:  text, Base: text, Task: text,
+		Objections: []verify.Objection{{Gap: verify.Gap(text), Message: text, Remedy: text, Path: text, Output: text, Before: text, After: text}},
+		Superseded: []verify.SupersededTest{{Name: text, Before: text}},
+		Contract:   &verify.ContractRun{Command: text, Output: text, Files: map[string]string{text: text}},
+		Findings:   []verify.Finding{{By: text, Path: text, Message: text}},
+		Files:      []snapshot.Change{{Path: text}},
 	}
 }
 
@@ -41,6 +45,12 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 		assert.Contains(t, markdown, "\n"+want+"\n")
 		assert.GreaterOrEqual(t, strings.Count(markdown, want), 8, markdown)
 	}
+}
+
+func TestOutputStaysInItsBlockInMarkdown(t *testing.T) {
+	t.Parallel()
+	report := &verify.Report{Objections: []verify.Objection{{Output: "```\n/merge\r\n@team\r/deploy"}}}
+	assert.Contains(t, report.Markdown(), "\n> ````\n> ```\n> /merge\n> @\u2060team<U+000D>/deploy\n> ````\n")
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {

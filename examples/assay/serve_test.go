@@ -150,7 +150,7 @@ func TestTheStopHookInsistsThreeTimes(t *testing.T) {
 	code := testkit.Read(t, b.dir, "calc.go")
 	testkit.Write(t, b.dir, testkit.Files{"calc.go": strings.Replace(code, "n * 3", "n * 4", 1)})
 	for round := range 3 {
-		assert.Regexp(t, `^block .*failed: .*TestTriple`, stop(round > 0))
+		assert.Regexp(t, `(?s)^block .*Failed: TestTriple.*got 56`, stop(round > 0))
 	}
 	assert.Regexp(t, `^assay: the change is still failed`, stop(true))
 	assert.Regexp(t, `^assay: the change is still failed`, stop(true), "a lost count is a full one")
@@ -158,4 +158,9 @@ func TestTheStopHookInsistsThreeTimes(t *testing.T) {
 
 	testkit.Write(t, b.dir, testkit.Files{"calc.go": strings.Replace(code, "a - b", "a + b", 1)})
 	assert.Empty(t, stop(false))
+
+	testkit.Write(t, b.dir, testkit.Files{"calc.go": code, "README.md": "Sums."})
+	assert.Empty(t, stop(false), "a document needs no test")
+	require.NoError(t, os.Remove(filepath.Join(b.dir, "calc_test.go")))
+	assert.Regexp(t, `^block .*existing tests were changed`, stop(false))
 }

@@ -181,7 +181,7 @@ func TestAMistakeInTheSettingsIsNamedAtTheStart(t *testing.T) {
 		"GITHUB_TOKEN=wrong":                    "signing in to GitHub",
 		"--data=":                               "--data",
 		"--repo=calc":                           "neither OWNER/NAME nor",
-		"--require=failed":                      "--require must be",
+		"--require=failed":                      "cannot be required",
 		"--reviews=0":                           "at least 1",
 		"--timeout=0":                           "--timeout must be",
 		"--temporal=unix:///none --timeout=25h": "minutes must be",

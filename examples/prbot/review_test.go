@@ -18,6 +18,7 @@ import (
 	"github.com/assay/assay/examples/internal/forge/githubtest"
 	"github.com/assay/assay/internal/testkit"
 	"github.com/assay/assay/providers/scripted"
+	"github.com/assay/assay/verify"
 )
 
 func review(findings ...scripted.Args) scripted.Reply {
@@ -48,6 +49,38 @@ func TestAPullRequestGetsItsTestsVerdictAndTheReview(t *testing.T) {
 	assert.Len(t, model.Requests(), 1, "a commit is judged once")
 	assert.Len(t, w.repo.CheckRuns(w.head(number)), 1)
 	w.assertNoFilesAreLeft()
+}
+
+func TestOnlyAWriterCanSayThatATestIsObsolete(t *testing.T) {
+	testkit.Need(t, "python3")
+	fee := func(rate string) testkit.Files {
+		return testkit.Files{
+			"fees.py":      "def fee(days):\n    return days * " + rate + "\n",
+			"test_fees.py": "import unittest, fees\n\nclass Test(unittest.TestCase):\n    def test_fee(self):\n        self.assertEqual(fees.fee(1), " + rate + ")\n",
+		}
+	}
+	for name, c := range map[string]struct {
+		author           string
+		bar              verify.Bar
+		conclusion, says string
+	}{
+		"a maintainer": {maintainer, verify.BarTested, "success", "Tested, but unverified"},
+		"a higher bar": {maintainer, verify.BarNoRegression, "action_required", "Tested, but unverified"},
+		"a stranger":   {stranger, verify.BarTested, "action_required", "existing tests were changed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, fee("15"))
+			w.config.Accept, w.config.RequireCheck = nil, c.bar
+			w.start()
+			w.repo.Commit("topic", fee("20"))
+			number := w.repo.OpenPull(c.author, "topic", "Raise the fee")
+			w.repo.Describe(number, "It was too low.\r\n\r\nSuperseded: test_fee\r\n")
+			w.settle(w.pullEvent("opened", number))
+			assert.Equal(t, c.conclusion, w.check(w.head(number)).GetConclusion())
+			assert.Contains(t, w.summary(number), c.says)
+			assert.Contains(t, w.summary(number), "The change to acme/calc since")
+		})
+	}
 }
 
 func TestWithoutAModelOnlyEvidenceIsGreen(t *testing.T) {
@@ -288,7 +321,7 @@ func TestALongReviewIsShownOnceThroughRateLimitsAndLostAnswers(t *testing.T) {
 
 	assert.Equal(t, 2, w.github.Refused())
 	assert.Equal(t, "success", w.check(w.head(number)).GetConclusion())
-	assert.Len(t, w.check(w.head(number)).Output.Annotations, 100)
+	assert.Len(t, w.check(w.head(number)).Output.Annotations, 101, "one says that no test holds long.txt")
 	assert.Contains(t, w.summary(number), "too long for the comment")
 	assert.Len(t, model.Requests(), 1)
 }

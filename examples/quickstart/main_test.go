@@ -15,5 +15,5 @@ func Example() {
 	//   it does: run_command {"command":"go test ./..."}
 	//   it says: Fixed. All tests pass.
 	//   verdict: unverified
-	//   because: TestLateFee still fails as written before the change altered fees_test.go; a green needs the original to pass.
+	//   because: The change does not mend TestLateFee, which failed before it, but rewrites it. Make the original pass. If it is obsolete, name it with `--superseded`.
 }

@@ -166,6 +166,9 @@ func TestEachWayForATaskToEnd(t *testing.T) {
 		{note("child", "unchecked"), batch.Skipped, `"unchecked" delivered nothing`},
 		{with(note("unchecked", ""), func(t *batch.Task) { t.Accept = nil }), batch.Withheld, "below verified"},
 		{with(note("lenient", ""), func(t *batch.Task) { t.Accept, t.Require = nil, verify.BarUnverified }), batch.Delivered, ""},
+		{with(note("obsolete", ""), func(t *batch.Task) {
+			t.Accept, t.Superseded, t.Require = nil, []string{"test_old"}, verify.BarTested
+		}), batch.Withheld, "below tested"},
 		{with(note("retried", ""), func(t *batch.Task) { t.Draft = true }), batch.Delivered, ""},
 		{note("nosy", ""), batch.Delivered, ""},
 		{note("ignored", ""), batch.Withheld, "below verified"},
@@ -189,6 +192,7 @@ func TestEachWayForATaskToEnd(t *testing.T) {
 		assert.Equal(t, c.state, report.Tasks[i].State, c.task.Name)
 		assert.Contains(t, report.Tasks[i].Reason, c.reason, c.task.Name)
 	}
+	assert.Equal(t, []verify.Gap{verify.GapNotMeasured}, report.Tasks[2].Gaps)
 	assert.Len(t, f.repo.Branches(), 2+3)
 	assert.Len(t, f.repo.Pulls(), 1)
 	assert.Equal(t, 1, f.asked("retried", "submit_review"), "only the delivery was repeated")

@@ -58,7 +58,7 @@ func TestMistakesInABatchAreNamed(t *testing.T) {
 		`two tasks have the branch "x"`:  tasks("name: a, branch: x", "name: b, branch: x"),
 		"a name has 1 to 40":             tasks("name: a/b"),
 		"all 40 digits":                  tasks("name: a, commit: abc1234"),
-		"require must be":                tasks("name: a, require: failed"),
+		"cannot be required":             tasks("name: a, require: failed"),
 		"minutes must be":                tasks("name: a, minutes: 1441"),
 		"field acept not found":          tasks("name: a, acept: [x]"),
 		"OWNER/NAME":                     "tasks: [{name: a, repo: o/.., prompt: p}]",

@@ -15,6 +15,7 @@ var (
 	testClass  = lazy.Regexp(`(^|[/a-z])Tests?\.(java|kt|scala|cs|php|swift)$`)
 	specFolder = lazy.Regexp(`(^|/)spec/.*\.([cm]?[jt]sx?|rb)$`)
 	surelyTest = lazy.Regexp(`(?i)(^|/)(tests?|e2e|testdata|__\w+__)/|_test\.go$`)
+	dataFolder = lazy.Regexp(`(^|/)(testdata|fixtures|__fixtures__)/`)
 	endsInTest = lazy.Regexp(`[_-](test|spec)\.\w+$`)
 	linterFile = lazy.Regexp(`^(\.eslint(rc.*|ignore)|eslint\.config\..*|biome\.jsonc?|\.prettier(rc.*|ignore)|\.golangci\.\w+|staticcheck\.conf|` +
 		`\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json|\.?(ruff|clippy|rustfmt)\.toml)$`)
@@ -42,6 +43,9 @@ func isSurelyTest(name string) bool { return isTest(name) && surelyTest().MatchS
 func IsSettings(name string) bool {
 	return settingsFile().MatchString(path.Base(name)) || linterFile().MatchString(path.Base(name)) || settingsPath().MatchString(name)
 }
+
+// IsData reports whether a file lies where tests keep what they read, so that no runner takes tests from it.
+func IsData(name string) bool { return dataFolder().MatchString(name) }
 
 func isVendoredFramework(name string) bool { return vendoredFramework().MatchString(name) }
 

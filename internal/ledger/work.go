@@ -8,9 +8,11 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/snapshot"
 )
 
@@ -185,4 +187,19 @@ func removeFolders(root *os.Root, name string) error {
 		return err
 	}
 	return root.Remove(name)
+}
+
+// draftName matches the file that a workspace fills before it renames it into place.
+var draftName = lazy.Regexp(`(^|/)\.assay-[A-Z2-7]{26}$`)
+
+// RemoveDrafts clears away the writes that a crash cut short, so that none is taken for a part of the change.
+func RemoveDrafts(dir string, changes []snapshot.Change) error {
+	for _, change := range changes {
+		if change.Kind == snapshot.Added && draftName().MatchString(change.Path) {
+			if err := os.Remove(filepath.Join(dir, change.Path)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

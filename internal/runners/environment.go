@@ -3,6 +3,7 @@ package runners
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,11 @@ import (
 
 // FailFast is a KEY=VALUE pair that has go test, pytest and Mocha stop at their first failure.
 const FailFast = "ASSAY_FAIL_FAST=1"
+
+// SkipInGo returns a KEY=VALUE pair that has go test pass over these top-level tests.
+func SkipInGo(names []string) string {
+	return "ASSAY_GO_SKIP=^(" + strings.Join(mapped(names, regexp.QuoteMeta), "|") + ")$"
+}
 
 func parseEnviron(environ []string) map[string]string {
 	env := map[string]string{}

@@ -210,7 +210,7 @@ func TestMochaIsRecordedTestByTest(t *testing.T) {
   it("1 > 0", () => {});
   it("to do");
 });`,
-		"test/b.js": `describe("b", () => { before(() => { throw new Error("no server") }); it("never", () => {}) });`,
+		"test/b.js": `describe("b", () => { before(() => { setInterval(() => {}, 1000); throw new Error("no server") }); it("never", () => {}) });`,
 	}).withModules()
 	const suite = "test/a.js: GET /a (b) > "
 	want := statuses{suite + "passes": passed, suite + "fails": failed, suite + "1 > 0": passed, suite + "to do": skipped, "test/b.js: ": broken}

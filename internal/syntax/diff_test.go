@@ -115,7 +115,7 @@ func TestParts(t *testing.T) {
 		{"other import", "a.py", "import json\n", "import ujson as json\n", "outside"},
 		{"lost function and constant", "a.py", "import os\nN = 1\ndef f(): g()\n", "", ""},
 		{"lost item", "a.py", "N = [\n  1,\n  2,\n]\n", "N = [\n  1,\n]\n", "outside"},
-		{"callback", "a.js", "on('a', function (n) {\n  return n\n})\non('b', (n) => n)", "on('a', function (n) {\n  return n\n})\non('b', (n) => -n)", "the callback"},
+		{"callback", "a.js", "on('a', function (n) {\n  return n\n})\non('b', (n) => n)", "on('a', function (n) {\n  return n\n})\non('b', (n) => -n)", "the callback of on"},
 		{"type", "a.ts", "const a = 1\nfunction f() { g() }", "export interface I {\n n: number\n}\nconst a = 1\nfunction f() { h() }", "f"},
 		{"comment in another language", "a.sh", "echo a\n", "# Says a.\necho a\n\n", ""},
 		{"semicolons", "a.js", "const f = () => { a(); b(); };", "const f = () => {\n  a()\n  b()\n}\n", ""},

@@ -79,11 +79,22 @@ func parseWithCallbacks(path string, content []byte) *Source {
 		if len(named) > 0 && i >= named[0].Start {
 			i, named = max(i, named[0].End-1), named[1:]
 		} else if f, ok := s.callbackAt(i); ok && (len(named) == 0 || f.End <= named[0].Start) {
-			f.Name = "the callback"
+			f.Name = s.callbackName(i)
 			s.Funcs, i = append(s.Funcs, f), f.End-1
 		}
 	}
 	return s
+}
+
+// callbackName returns the name of the function at token i, or else one after the call that it is given to.
+func (s *Source) callbackName(i int) string {
+	if s.Is(i, "function") && s.At(i+1).Kind == Word {
+		return s.At(i + 1).Text
+	}
+	if callee := s.At(s.At(i).Parent - 1); callee.Kind == Word {
+		return "the callback of " + callee.Text
+	}
+	return "a function without a name"
 }
 
 func (s *Source) callbackAt(i int) (Func, bool) {

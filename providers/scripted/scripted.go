@@ -10,7 +10,7 @@
 //
 // These are the tools with which the roles of a run hand in their results, and their least arguments:
 //
-//	submit_contract  {files: [{path, content}], command}
+//	submit_contract  {files: [{path, content}], command, supersedes}
 //	submit_plan      {steps: [{kind, goal}]}
 //	submit_review    {approved, findings: [{path, line, message}]}
 //	submit_answer    {summary, claims: [{text, confidence, citations: [{path, start_line, end_line, quote}]}], open_questions}

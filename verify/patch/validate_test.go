@@ -94,7 +94,7 @@ func TestAReproductionCountsOnlyIfItFailsOnTheBase(t *testing.T) {
 func TestCandidatesThatStartAtOnceShareTheBase(t *testing.T) {
 	t.Parallel()
 	dir := testkit.Project(t, testkit.Files{"answer.txt": "no\n"})
-	const accept, suite = "test -s answer.txt", "false"
+	const accept, suite = "test -s absent.txt", "false"
 	opts := patch.Options{Verify: verify.Options{Accept: []string{accept}, Suites: []verify.Suite{{Command: suite}}}}
 	_, runs := validate(t, dir, opts, answers("a", "b", "c", "d")...)
 	assert.Equal(t, map[string]int{accept: 5, suite: 5}, runs)

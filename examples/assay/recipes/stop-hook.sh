@@ -38,8 +38,7 @@ verdict=$(printf '%s' "$result" | jq -r '"\(.verdict): \(.reason)"')
 echo $((rounds + 1)) >"$rounds_file" || exit 1
 printf '%s' "$result" | jq '{decision: "block", reason: ([
 	"assay verify says \(.verdict). \(.summary)",
-	(.objections[:10][] | [.path, .message, .remedy] | map(values) | join(" ")),
-	(.feedback | select(. != "")),
+	(.objections[:10][] | ([.path, .message, .remedy] | map(values) | join(" ")), (.output | values)),
 	(.not_checked[:10][] | "Not checked: \(.)"),
 	(.findings[:10][] | "\(.path): \(.message)"),
 	"Mend the code, or add the tests that are missing; weakening a test cannot help. If the cause is not yours to mend, tell the user this verdict."

@@ -148,13 +148,15 @@ func TestAResumedRunKeepsItsTaskChecksAndBounds(t *testing.T) {
 	t.Parallel()
 	work, reached, _ := held("Never said.")
 	r := serve(t, scripted.New(work, write("a.txt"), write("b.md")), setup{})
-	path := r.start(`{"prompt": "Work", "id": "job", "accept": ["test -f a.txt"], "edit": ["*.txt"]}`)
+	path := r.start(`{"prompt": "Work", "id": "job", "accept": ["test -f a.txt"], "superseded": ["test_old"], "edit": ["*.txt"]}`)
 	<-reached
 	r.http("POST "+path+"/cancel", "")
 	r.until("ended", path)
 	assert.Equal(t, http.StatusConflict, r.http("POST /v1/runs", `{"prompt": "Other work", "id": "job"}`).status)
 	run, _ := r.until("ended", r.start(`{"prompt": "Work", "id": "job"}`))
 	assert.Equal(t, "verified", run.Get("verdict").Str)
+	assert.True(t, run.Get("tested").Bool())
+	assert.Contains(t, r.http("GET "+path, "").Get("result.not_checked").Raw, "test_old")
 	assert.NoFileExists(t, filepath.Join(r.dir, "b.md"))
 }
 

@@ -21,6 +21,13 @@ func (r *Repo) OpenPull(author, branch, title string) int {
 	return r.addPull(User(author), r.branch(branch), DefaultBranch, title).GetNumber()
 }
 
+// Describe sets the description of a pull request.
+func (r *Repo) Describe(number int, body string) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.threads[number-1].Body = &body
+}
+
 // OpenForkPull opens a pull request that lays files over [DefaultBranch], from the author's fork. Its commit is
 // on no branch here, and the fork cannot be cloned.
 func (r *Repo) OpenForkPull(author, title string, files map[string]string) int {

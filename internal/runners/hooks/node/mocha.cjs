@@ -5,7 +5,11 @@ const { EventEmitter } = require("node:events");
 const { Namesakes, Report } = require("./report.cjs");
 
 /** @typedef {{type: string, file?: string, parent?: Runnable, titlePath(): string[]}} Runnable a test or a hook */
-/** @typedef {EventEmitter & {abort(): void}} Runner */
+/** @typedef {EventEmitter & {failures: number, abort(): void}} Runner */
+
+// Taken now, because tests mock it.
+const { setTimeout } = require("node:timers");
+const graceMilliseconds = 2000;
 
 /** @param {Runnable | undefined} runnable @returns {string} */
 function fileOf(runnable) {
@@ -35,7 +39,11 @@ function record(runner, report) {
     else if (fileOf(runnable)) report.add(fileOf(runnable), [], "broken", describe(error));
     if (process.env.ASSAY_FAIL_FAST) runner.abort();
   });
-  runner.on("end", () => report.done());
+  runner.on("end", () => {
+    report.done();
+    // A test that fails often leaves its server open, and Mocha would wait for that for ever.
+    if (runner.failures > 0) setTimeout(() => process.exit(1), graceMilliseconds).unref();
+  });
 }
 
 // The runner is known by its first event, since Mocha's files and their module system differ between versions.

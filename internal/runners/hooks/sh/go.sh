@@ -58,6 +58,7 @@ case ${GOARCH-}:${GOFLAGS-} in
 wasm:* | *-exec*) ;; # these have a launcher already; one on the command line overrides ours
 *) set -- -exec "sh -c '. \"\$ASSAY_GO_EXEC\"' sh" "$@" ;;
 esac
+[ -z "${ASSAY_GO_SKIP-}" ] || set -- -skip "$ASSAY_GO_SKIP" "$@"
 [ -z "${ASSAY_FAIL_FAST-}" ] || set -- -failfast "$@"
 if [ "$assay_style" = json ]; then
 	capture go test -count=1 "$@"
