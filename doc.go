@@ -19,7 +19,7 @@
 //
 //  1. A snapshot of the folder is taken, from which package snapshot can undo the run.
 //  2. The model is briefed on the project, with whatever a [Retriever] finds.
-//  3. If no check fails yet that the work could turn green, a model writes a contract: tests from
+//  3. Unless the host gave an acceptance check that fails, a model writes a contract: tests from
 //     the task alone, which the workers never see.
 //  4. A planner makes a list of [Step] values, unless the host gave [Task.Plan].
 //  5. Each step is run by the [StepPlugin] of its kind.

@@ -123,9 +123,7 @@ var (
 		"No tests were found.", "Add tests, or name the command that runs them under the setting `suites`.")
 	testsCannotRun = newCause("tests_cannot_run", GapNotMeasured, limits,
 		"No test of {check} passes here: {detail}.", "Install what the tests need, or name their command under the setting `suites`.")
-	nothingSteady = newCause("nothing_steady", GapNotMeasured, limits, "No test passes dependably with the change.", "Make the tests end the same way each time.")
-	testsNotRun   = newCause("tests_not_run", GapNotMeasured, limits,
-		"None of the tests that came with the change ran here: {names}.", "Give them what they need, so that the project's test command runs them.")
+	nothingSteady     = newCause("nothing_steady", GapNotMeasured, limits, "No test passes dependably with the change.", "Make the tests end the same way each time.")
 	ownTestsCannotRun = newCause("own_tests_cannot_run", GapNotMeasured, blocks,
 		"{names}, whose tests the change alters, cannot load here, with or without the change: {detail}.", "Install what the tests need.")
 	noResults = newCause("no_results", GapNotMeasured, blocks, "The results of {check} could not be had: {detail}.", "Mend that, and verify again.")
@@ -149,6 +147,8 @@ var (
 		"The change deletes {names}, which {detail} still uses.", "Keep it, or change that use.")
 	catchNothing = newCause("tests_catch_nothing", GapUntestedLines, limits,
 		"{names} still {passes|pass} when {detail} is broken on purpose.", "Have {it|them} check a result.")
+	testsNotRun = newCause("tests_not_run", GapUntestedLines, limits,
+		"None of the tests that came with the change ran here: {names}.", "Give them what they need, so that the project's test command runs them.")
 
 	selfTested = newCause("self_tested", GapSelfTested, limits,
 		"Only tests that came with the change check {detail}.", "Review those tests. For a green, commit them first, or give an acceptance check with `--accept`.")

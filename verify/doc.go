@@ -8,9 +8,11 @@
 //   - the tree as delivered, if the change touched any of those.
 //
 // Results are compared test by test, and whatever differs is run again on both sides before it
-// counts. Where passing alone would prove little, a changed function is sabotaged to see whether a
-// test notices. The first [Verdict] that fits is given: [Failed], [Unverified] for a cause of doubt,
-// [Verified], [NoRegression], and otherwise [Unverified].
+// counts. Each changed function and hunk is broken on purpose, to see whether a test notices.
+//
+// A [Report] has two answers. Its [Verdict] says what independent checks found, and Tested whether
+// anyone's tests hold all of the change. Each [Objection] names a [Gap], its place and what would close
+// it. A [Bar] says how much of this a host asks for.
 //
 // Verified means that the named checks went from failing to passing, not that the code is right.
 // The file docs/verdict.md gives the rules in full, and what they cannot catch.

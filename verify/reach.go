@@ -92,7 +92,7 @@ func (j *judge) withoutCode(ctx context.Context, blind bool) error {
 	switch {
 	case len(j.ownWitnesses()) > 0:
 		return j.scoreTestsAlone(ctx)
-	case j.has(GapStillRed) || j.has(GapTestsChanged) || j.has(GapNotMeasured) || len(j.proofs) > 0 || blind:
+	case j.has(GapStillRed) || j.has(GapTestsChanged) || j.has(GapUntestedLines) || len(j.proofs) > 0 || blind:
 	case j.sampleHelpedTests():
 		return j.scoreTestsAlone(ctx)
 	default:
