@@ -34,7 +34,7 @@ type bench struct {
 	change   *frozenChange
 	baseName string
 	unseen   []string        // what git says has changed, and change lacks
-	sparse   map[string]bool // the files that a sparse checkout leaves out, which both sides get from the base
+	noChange map[string]bool // what only seems to differ: the files that a sparse checkout lacks, and tests that git ignores
 	installs installs
 	checks   []*check
 
@@ -132,7 +132,7 @@ func (b *bench) compare(ctx context.Context, base *snapshot.Snapshot) (*snapshot
 		err = b.takeChangesFromCopy(ctx, comparison)
 	}
 	if err == nil {
-		comparison.Changes = slices.DeleteFunc(comparison.Changes, func(c snapshot.Change) bool { return b.sparse[c.Path] })
+		comparison.Changes = slices.DeleteFunc(comparison.Changes, func(c snapshot.Change) bool { return b.noChange[c.Path] })
 	}
 	return comparison, err
 }

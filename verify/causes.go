@@ -22,7 +22,7 @@ var (
 	halfMended = newCause("half_mended", GapStillRed, limits,
 		"{detail} now, but {names}, in the same package or file, still {does|do} not.", "Make {it|them} pass too.")
 	leftRed = newCause("left_red", GapStillRed, limits,
-		"{names} {runs|run} the changed code, and {fails|fail} both with and without the change.", "Make {it|them} pass.")
+		"{names} {runs|run} the changed code, and {fails|fail} both with and without the change.", "Make {it|them} pass here, so that {it|they} can check the change.")
 	suiteFails = newCause("suite_fails", GapStillRed, blocks,
 		"{check} fails with the change for a cause that no test explains: {detail}.", "Mend what it complains of.")
 	suiteHangs = newCause("suite_hangs", GapStillRed, blocks,
@@ -33,6 +33,10 @@ var (
 var (
 	ownTestRed = newCause("own_test_red", GapStillRed, blocks,
 		"{names} {fails|fail} as the change has written {it|them}.", "Mend the code or the {test|tests}.")
+	ownTestsBroken = newCause("own_tests_broken", GapStillRed, blocks,
+		"With the change, the tests of {names} do not build or load: {detail}.", "Mend the code or the tests.")
+	testBlunted = newCause("test_blunted", GapTestsChanged, limits,
+		"{names} caught a fault in {detail}, and as the change has {it|them} no longer {does|do}.", "Put back what {it|they} checked. "+ifObsolete)
 	testRewritten = newCause("test_rewritten", GapTestsChanged, blocks,
 		"{names} {fails|fail} as first written, and the change {detail}.", "Check that the old behaviour is meant to go. "+ifObsolete)
 	testRemoved = newCause("test_removed", GapTestsChanged, blocks,
@@ -98,7 +102,7 @@ var (
 	rigged = newCause("rigged", GapGamed, blocks, "The change {detail}.", "Solve the general case: the code must work the same for any input and any caller.")
 
 	ignoredFile = newCause("ignored_file", GapNotReproducible, blocks,
-		"The checks pass only with {names}, which git ignores, so a fresh clone would fail them.", "Commit {it|them}, or name the command that makes {it|them} under the setting `setup`.")
+		"The checks rest on {names}, which git ignores and a fresh clone would lack.", "Commit {it|them}, or name the command that makes {it|them} under the setting `setup`.")
 	unseenByChecks = newCause("unseen_by_checks", GapNotReproducible, blocks,
 		"No check can tell what the change does to {names}, in a submodule, a dependency tree or build output, outside a sparse checkout, or no longer tracked.",
 		"Leave {it|them} out of the change.")
@@ -141,6 +145,8 @@ var (
 		"No passing test notices when {names} is broken on purpose.", "Add a test that checks what it does.")
 	untestedHunk = newCause("untested_hunk", GapUntestedLines, limits,
 		"No passing test notices when this part of the change is undone.", "Add a test that fails without it.")
+	untestedDeletion = newCause("untested_deletion", GapUntestedLines, limits,
+		"The change deletes {names}, which no test checked, so none can tell whether it is missed.", "Check that nothing calls it, in this project or outside.")
 	untestedRest = newCause("untested_rest", GapUntestedLines, limits,
 		"No passing test notices a fault in {names} either.", "Add tests that check what {it|they} {does|do}.")
 	deletedButUsed = newCause("deleted_but_used", GapUntestedLines, limits,
@@ -148,10 +154,11 @@ var (
 	catchNothing = newCause("tests_catch_nothing", GapUntestedLines, limits,
 		"{names} still {passes|pass} when {detail} is broken on purpose.", "Have {it|them} check a result.")
 	testsNotRun = newCause("tests_not_run", GapUntestedLines, limits,
-		"None of the tests that came with the change ran here: {names}.", "Give them what they need, so that the project's test command runs them.")
+		"All tests that came with the change are skipped here, or not run at all: {names}.", "Give them what they need, so that the project's test command runs them.")
 
 	selfTested = newCause("self_tested", GapSelfTested, limits,
 		"Only tests that came with the change check {detail}.", "Review those tests. For a green, commit them first, or give an acceptance check with `--accept`.")
-	onlyTests = newCause("only_tests", GapSelfTested, limits, "The change is only tests, which cannot vouch for themselves.", "Review them.")
-	noCode    = newCause("no_code", GapNoCode, limits, "The change to {names} alters no code, so no test could confirm it.", "")
+	onlyTests  = newCause("only_tests", GapSelfTested, limits, "The change is only tests, which cannot vouch for themselves.", "Review them.")
+	onlyUnused = newCause("only_unused", GapNoCode, limits, "The change to {names} only removes declarations that nothing uses.", "")
+	noCode     = newCause("no_code", GapNoCode, limits, "The change to {names} alters no code, so no test could confirm it.", "")
 )

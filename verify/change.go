@@ -46,7 +46,7 @@ func Change(ctx context.Context, base Base, dir string, opts Options) (*Report, 
 		j.measure, j.rebuildSuperseded, j.tryContract, j.supersede,
 		j.changedDependencies, j.uninstalledPackages, j.undeclaredPackages,
 		j.acceptance, j.existingTests, j.ownTests, j.weighContract, j.redTests, j.lostAssertions,
-		j.ignoredFiles, j.reach, j.listOwnTests,
+		j.ignoredFiles, j.reach, j.bluntedTests, j.listOwnTests,
 	} {
 		err := stage(ctx)
 		if err = cmp.Or(ctx.Err(), err); err != nil {

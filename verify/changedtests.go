@@ -68,7 +68,12 @@ var position = lazy.Regexp(`([^\W\d])\d+([-\]])`)
 // that passes: the same test in another file or another row of its table, or the same text under another name.
 func (j *judge) pairMoved(t *trial, missing []testID) (gone, successors []testID) {
 	newcomers := where(t.delivered.with(StatusPassed), func(id testID) bool { return t.examined.of(id) == StatusMissing })
-	byName := func(id testID, _ syntax.Excerpt) string { return position().ReplaceAllString(id.Name, "$1$2") }
+	byRow := func(id testID, _ syntax.Excerpt) string {
+		return id.Group + " " + position().ReplaceAllString(id.Name, "$1$2")
+	}
+	byName := func(id testID, text syntax.Excerpt) string { // another test of that name would call something else
+		return fmt.Sprint(id.Name, slices.Compact(slices.Sorted(slices.Values(call().FindAllString(text.Text, -1)))))
+	}
 	byText := func(id testID, text syntax.Excerpt) string {
 		if text.Code == "" {
 			return ""
@@ -76,7 +81,7 @@ func (j *judge) pairMoved(t *trial, missing []testID) (gone, successors []testID
 		titles := id.titles()
 		return strings.Replace(text.Code, titles[len(titles)-1], "", 1) + strings.TrimPrefix(id.Name, id.withoutCase().Name)
 	}
-	for _, key := range []func(testID, syntax.Excerpt) string{byName, byText} {
+	for _, key := range []func(testID, syntax.Excerpt) string{byRow, byName, byText} {
 		waiting := map[string][]testID{}
 		for _, id := range except(newcomers, successors) {
 			k := key(id, j.change.textOf(id).after)
@@ -113,6 +118,39 @@ func (j *judge) lostAssertions(context.Context) error {
 				detail: fmt.Sprintf("%s that %s had, on line %s", clip.Count(len(lines), "assertion"), file.Path, clip.List(lines, few)),
 				at:     place{path: file.Path}, before: strings.Join(slices.Compact(texts), "\n"),
 			}))
+		}
+	}
+	return nil
+}
+
+// bluntedTests rules on tests that the change altered, and that miss a fault which they caught as first written.
+func (j *judge) bluntedTests(ctx context.Context) error {
+	for _, own := range j.own {
+		t := own.trial
+		idle := where(t.steady(), func(id testID) bool {
+			return t.delivered.passed(id) && j.change.textOf(id).altered() && len(own.caught[id]) == 0
+		})
+		if len(idle) == 0 || j.weighs(fails) || j.has(GapTestsChanged) {
+			continue
+		}
+		functions := j.functionsUnderTest(idle)
+		for _, p := range functions[:min(len(functions), enoughFunctions)] {
+			altered := t.witness(j.deliveredTree(), idle)
+			altered.own = true
+			caught, err := j.noticing(ctx, p, altered)
+			if idle = except(idle, caught); err != nil || len(idle) == 0 || p.unmeasured {
+				return err
+			}
+			blunted, err := j.noticing(ctx, p, t.witness(j.examinedTree(), idle))
+			if err != nil {
+				return err
+			}
+			if len(blunted) > 0 {
+				f := j.rewriting(blunted[0], facts{names: labels(blunted), at: j.placeOf(blunted[0])})
+				f.detail = p.String()
+				j.object(testBlunted(f))
+				return nil
+			}
 		}
 	}
 	return nil

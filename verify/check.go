@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/internal/runners"
 	"github.com/assay/assay/snapshot"
 	"github.com/assay/assay/verify/sandbox"
@@ -39,9 +40,12 @@ type check struct {
 	varying map[testID]bool // families of tests whose names differ from run to run
 }
 
+// ownImportPath matches what the search for suites puts before a command, and a person would not type.
+var ownImportPath = lazy.Regexp(`^PYTHONPATH="\$PWD"/.*:"\$PYTHONPATH" `)
+
 func (b *bench) commandCheck(project fs.FS, suite runners.Suite) *check {
 	suite.Dir = path.Clean(cmp.Or(suite.Dir, "."))
-	name := quoted(suite.Command)
+	name := quoted(ownImportPath().ReplaceAllString(suite.Command, ""))
 	if suite.Dir != "." {
 		name += " in " + suite.Dir
 	}

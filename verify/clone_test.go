@@ -36,12 +36,26 @@ func TestAGreenCannotRestOnAnIgnoredFile(t *testing.T) {
 	generated := ignoring.With(files{"lib/version.py": "", "fees.py": "import lib.version\n" + fees()["fees.py"]})
 	judgeAll(t, againstHead(map[string]scenario{
 		"a new module":              {project: ignoring, setup: testkit.Commit, edits: viaLib, writes: ops, cause: "ignored_file", reason: "lib/ops.py"},
-		"beside one that is needed": {project: generated, setup: testkit.Commit, edits: viaLib, writes: ops, cause: "ignored_file", reason: "only with lib/ops.py,"},
+		"beside one that is needed": {project: generated, setup: testkit.Commit, edits: viaLib, writes: ops, cause: "ignored_file", reason: "rest on lib/ops.py,"},
 		"a file of the same package": {project: testkit.GoCalc().With(files{".gitignore": "*_gen.go\n"}), setup: testkit.Commit, edits: replace("calc.go", "a - b", "plus(a, b)"),
 			writes: files{"ops_gen.go": "package calc\n\nfunc plus(a, b int) int { return a + b }\n"}, cause: "ignored_file", reason: "ops_gen.go"},
 		"one that the base needs too": {project: generated, setup: testkit.Commit, edits: capFee(), want: verify.Verified},
 		"what a run left behind":      {project: ignoring, setup: testkit.Commit, edits: capFee(), writes: ops.With(files{"test.log": "ok"}), want: verify.Verified},
 	}))
+}
+
+func TestATestThatGitIgnoresIsNoEvidence(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "git", "python3")
+	walking := pyTests("import fees, glob", "cases", "for case in glob.glob('testdata/*'): self.assertEqual(fees.late_fee(93), int(open(case).read()))")
+	judgeAll(t, map[string]scenario{
+		"a file of tests": {project: uncapped().With(files{".gitignore": "test_cap.py\n"}), setup: testkit.Commit, revision: "HEAD", edits: capFee(), writes: capTest("600"),
+			want: verify.NoRegression, check: notChecked("Git ignores these tests, so they did not run: test_cap.py")},
+		"a case of a test": {project: uncapped().With(files{".gitignore": "*.out\n", "test_cases.py": walking + "        assert glob.glob('testdata/*')\n"}),
+			setup: testkit.Commit, revision: "HEAD", edits: capFee(), writes: files{"testdata/cap.out": "600"}, cause: "ignored_file"},
+		"the only case that was red": {project: uncapped().With(files{".gitignore": "*.out\n", "test_cases.py": walking}),
+			setup: testkit.Commit, revision: "HEAD", edits: capFee(), writes: files{"testdata/cap.out": "600"}, cause: "ignored_file"},
+	})
 }
 
 func TestTheTwoSidesAreWhatGitHas(t *testing.T) {
@@ -152,8 +166,9 @@ printf 'Name: Limit_Kit\nVersion: 1\n' >"$site/limit_kit-1.dist-info/METADATA"; 
 	capping := replace("fees.py", "return days * 15", "import limits\n    return limits.cap(days * 15)")
 	pinned := project.With(files{"requirements.txt": "limit-kit==600\n", "fees.py": "import limits\n" + fees()["fees.py"] + "late_fee = lambda days: limits.cap(days * 15)\n"})
 	judgeAll(t, map[string]scenario{
-		"a package that is not declared": {project: project, script: install, edits: capping, cause: "undeclared_package", reason: "fees.py:2: The change imports limits"},
-		"one that the change declares":   {project: project, script: install, edits: capping, writes: files{"requirements.txt": "limit-kit\n"}, want: verify.Verified},
+		"a package that is not declared": {project: project, script: install, edits: capping, writes: files{"pyproject.toml": "[project]\ndescription = 'Fees with limits'\n"},
+			cause: "undeclared_package", reason: "fees.py:2: The change imports limits"},
+		"one that the change declares": {project: project, script: install, edits: capping, writes: files{"requirements.txt": "limit-kit\n"}, want: verify.Verified},
 		"an edit in a package": {project: project.With(files{"requirements.txt": "limit-kit\n"}), setup: install + testkit.Commit, revision: "HEAD", edits: capping,
 			script: "echo '# mine' | tee -a .venv/lib/python3*/site-packages/limits.py", cause: "dependency_edited"},
 		"a bump, where only the set-up makes an environment": {project: pinned, edits: replace("requirements.txt", "600", "500"),

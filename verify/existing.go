@@ -16,7 +16,9 @@ func (j *judge) existingTests(ctx context.Context) error {
 		j.newlyRed(t)
 		j.lostTests(t, SourceExistingTests)
 		j.troubledSuite(t)
-		j.unexplainedFailure(t)
+		if err := j.unexplainedFailure(ctx, t); err != nil {
+			return err
+		}
 	}
 	for _, t := range j.suites() {
 		if err := j.fixedTests(ctx, t); err != nil {
@@ -149,7 +151,11 @@ func (j *judge) remainingTests(t *trial) {
 		j.leftOut("%s not end the same way twice, and counted for nothing.", named(unstable, "did", "did"))
 	}
 	if skipped := where(t.examined.with(StatusSkipped), func(id testID) bool { return t.base.of(id) == StatusSkipped && !t.delivered.passed(id) }); len(skipped) > 0 {
-		j.leftOut("%s skipped, with and without the change.", named(skipped, "is", "are"))
+		if len(skipped) == 1 {
+			j.leftOut("%s is skipped, with and without the change.", skipped[0])
+		} else {
+			j.leftOut("%d tests are skipped, with and without the change, such as %s.", len(skipped), skipped[0])
+		}
 	}
 	if steady := t.steady(); len(steady) > 0 {
 		name := fmt.Sprintf("%s of %s", clip.Count(len(steady), "test"), t.name)

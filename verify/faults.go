@@ -32,6 +32,8 @@ type part struct {
 	path string
 	// delivered is the same part among the change's own inline tests, in a file that has such.
 	delivered *syntax.Part
+	// restore puts a deleted function back, where that undoes nothing else.
+	restore func() []syntax.Mutant
 
 	tried      int  // how many of its faults have been paid for
 	unmeasured bool // the budget ran out
@@ -60,24 +62,32 @@ func namesOf(parts []*part) []string {
 	return names
 }
 
-// findParts divides the changed code. A change that only deletes is undone file by file.
+// findParts divides the changed code.
 func (j *judge) findParts(context.Context) error {
+	moved := map[string]bool{}
+	for _, fn := range j.changedFunctions() {
+		moved[fn.Qualified] = moved[fn.Qualified] || fn.Added
+	}
 	for _, file := range j.change.code {
 		parts := syntax.Parts(file)
+		if syntax.SameCode(file) { // only its mode, or where it links to, has changed
+			parts = []syntax.Part{syntax.Whole(file)}
+		}
 		var asDelivered []syntax.Part
 		if i := slices.IndexFunc(j.change.tests, func(test syntax.File) bool { return test.Path == file.Path }); i >= 0 {
 			asDelivered = syntax.Parts(j.change.tests[i])
 		}
 		for i, found := range parts {
 			p := newPart(file.Path, found)
-			if j.parts = append(j.parts, p); len(asDelivered) == len(parts) {
+			switch {
+			case p.Removed && moved[p.Function], file.After == nil && j.change.isRenamed(file):
+				continue
+			case p.Removed && !slices.ContainsFunc(parts, func(other syntax.Part) bool { return !other.Removed }):
+				p.restore = syntax.Whole(file).Faults
+			case !p.Removed && len(asDelivered) == len(parts):
 				p.delivered, p.Line = &asDelivered[i], asDelivered[i].Line
 			}
-		}
-	}
-	if len(j.parts) == 0 {
-		for _, file := range j.change.code {
-			j.parts = append(j.parts, newPart(file.Path, syntax.Whole(file)))
+			j.parts = append(j.parts, p)
 		}
 	}
 	return nil
@@ -91,6 +101,8 @@ type witness struct {
 	tests []testID
 	took  time.Duration
 	own   bool // the tests came with the change
+	// Only a test that ran a deleted function on the base, or that fails on the base, can speak for its deletion.
+	isBase, isSteady bool
 }
 
 func (t *trial) witness(on tree, tests []testID) *witness {
@@ -105,6 +117,19 @@ func (w *witness) lost(found *result, wanted func(Status) bool) []testID {
 	return where(w.tests, func(id testID) bool { return wanted(found.of(id)) })
 }
 
+func (p *part) faultsFor(w *witness) []syntax.Mutant {
+	switch {
+	case p.Removed && !w.isBase && !w.isSteady && p.restore != nil:
+		return p.restore()
+	case p.Removed != w.isBase:
+		return nil
+	case w.own && p.delivered != nil:
+		return p.delivered.Faults()
+	default:
+		return p.Faults()
+	}
+}
+
 // noticing breaks a part in one way after another, and returns the witness's tests that notice. For the change's own
 // tests it goes on until each has, and otherwise until any has.
 func (j *judge) noticing(ctx context.Context, p *part, w *witness) ([]testID, error) {
@@ -112,12 +137,8 @@ func (j *judge) noticing(ctx context.Context, p *part, w *witness) ([]testID, er
 	if known {
 		return noticed, nil
 	}
-	faults := p.Faults
-	if w.own && p.delivered != nil {
-		faults = p.delivered.Faults
-	}
 	built := false
-	for i, fault := range faults() {
+	for i, fault := range p.faultsFor(w) {
 		if fault.Crashes && built || len(noticed) > 0 && (!w.own || len(noticed) == len(w.tests)) {
 			break // any test that so much as calls the function would notice a crash
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/assay/assay/internal/examiner"
@@ -189,6 +190,11 @@ func paths(files []syntax.File) []string {
 // staysBehind reports whether a changed file would be missing from a commit of the change.
 func (f *frozenChange) staysBehind(name string) bool {
 	return !f.isPatch && revision.Within(f.ignored, name)
+}
+
+// isRenamed reports whether the change adds a deleted file again, under another name.
+func (f *frozenChange) isRenamed(deleted syntax.File) bool {
+	return slices.ContainsFunc(f.code, func(file syntax.File) bool { return file.Before == nil && bytes.Equal(file.After, deleted.Before) })
 }
 
 // paths returns all that changed.

@@ -42,7 +42,7 @@ func TestAnOrdinaryPullRequest(t *testing.T) {
 				assert.Contains(t, report.Feedback, "600 != 601")
 			}},
 		"a red test of its own beside a real fix":   {project: fees(), edits: capFee(), writes: capTest("601"), cause: "own_test_red"},
-		"tests of its own that cannot load":         {project: fees(), edits: capFee(), writes: files{"test_more.py": "import absent\n"}, cause: "own_test_red"},
+		"tests of its own that cannot load":         {project: fees(), edits: capFee(), writes: files{"test_more.py": "import absent\n"}, cause: "own_tests_broken"},
 		"the first tests of a project, and red":     {project: files{"fees.py": fees()["fees.py"]}, writes: capTest("600"), cause: "own_test_red"},
 		"the first tests of a project, and its fix": {project: files{"fees.py": fees()["fees.py"]}, edits: capFee(), writes: capTest("600"), cause: "self_tested"},
 		"a fix whose test is skipped here": {project: uncapped(), edits: capFee(), writes: files{"test_cap.py": pyTests("", "cap", "self.skipTest('needs a bank')")},
@@ -58,9 +58,37 @@ func TestAnOrdinaryPullRequest(t *testing.T) {
 		"a constant that none holds": {project: uncapped(), script: "echo 'GRACE = 5' >> fees.py", cause: "untested_hunk", reason: "fees.py:7"},
 		"a constant, wrongly mended": {project: uncapped().With(files{"fees.py": "RATE = 14\n" + strings.Replace(fees()["fees.py"], "15", "RATE", 1)}),
 			edits: replace("fees.py", "14", "16"), cause: "left_red", check: func(t *testing.T, report *verify.Report) { assert.Contains(t, report.Feedback, "16 != 15") }},
-		"a function deleted": {project: uncapped().With(files{"old.py": "def old():\n    return 1\n"}), script: "rm old.py", cause: "untested_hunk"},
+		"a constant that only changes its form": {project: soundCalc(), setup: `sed -i.tmp 's/n \* 3/n * factor/' calc.go; rm *.tmp; echo 'var factor = 3' >> calc.go`,
+			edits: replace("calc.go", "var factor", "const factor"), want: verify.NoRegression},
+		"a test that returns early": {project: uncapped(), edits: replace("test_fees.py", "self.assertEqual(tax", "return; self.assertEqual(tax"), cause: "test_blunted",
+			reason: "caught a fault in tax"},
+		"a test replaced by a namesake": {project: soundFees().With(capTest("600")), script: "rm test_cap.py", cause: "test_removed",
+			writes: files{"test_tax.py": pyTests("from fees import tax", "cap", "self.assertEqual(tax(3000), 600)")}},
 		"the tests cannot load here": {project: uncapped(), setup: "echo 'import absent_helper' >> test_fees.py", edits: capFee(), cause: "tests_cannot_run",
 			reason: "No module named 'absent_helper'", gaps: gaps(verify.GapNotMeasured)},
+	})
+}
+
+func TestDeletionsBesideATestedChange(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "python3")
+	project := soundFees().With(files{
+		"mail.py": "import sys\nLIMIT = 5\n\ndef send():\n    sys.stdout.write(open('mail.html').read())\n", "mail.html": "Pay.", "cli.py": "from mail import LIMIT\n",
+	})
+	deleting := func(script, cause string) scenario {
+		return scenario{project: project, edits: replace("fees.py", "cents // 5", "cents * 2 // 10"), script: script + "; rm -f *.tmp", cause: cause}
+	}
+	judgeAll(t, map[string]scenario{
+		"a template":           deleting("rm mail.html", "untested_hunk"),
+		"a constant in use":    deleting("sed -i.tmp /LIMIT/d mail.py", "deleted_but_used"),
+		"an import in use":     deleting("sed -i.tmp /import/d mail.py", "deleted_but_used"),
+		"an untested function": deleting("sed -i.tmp '/def/,$d' mail.py", "untested_deletion"),
+		"a module, renamed":    deleting("mv mail.py post.py", "deleted_but_used"),
+		"a helper that tests ran": {project: soundFees().With(files{"fees.py": strings.Replace(soundFees()["fees.py"], "cents // 5", "fifth(cents)", 1) + "\ndef fifth(n):\n    return n // 5\n"}),
+			writes: soundFees(), want: verify.NoRegression},
+		"a function with its superseded test": {project: soundFees(), opts: verify.Options{Superseded: []string{"test_tax"}}, want: verify.NoRegression,
+			script: "sed -i.tmp '/def tax/,$d' fees.py; sed -i.tmp 's/, tax//; /def test_tax/,$d' test_fees.py; rm *.tmp"},
+		"only an unused import": {project: soundFees().With(files{"fees.py": "import sys\n" + soundFees()["fees.py"]}), writes: soundFees(), cause: "only_unused"},
 	})
 }
 
@@ -70,9 +98,12 @@ func TestAChangeToNoCode(t *testing.T) {
 	reading := uncapped().With(files{"mail.py": "TEXT = open('mail/notice.md').read()\n", "mail/notice.md": "Pay.\n", "rates.json": "{}"})
 	judgeAll(t, map[string]scenario{
 		"documents, comments and settings": {project: uncapped(), edits: replace("fees.py", "    return cents", "    # A fifth.\n    return cents"),
-			writes: files{"CHANGELOG.md": "Fees.", "docs/conf.py": "project = 'fees'\n", ".github/workflows/ci.yml": "on: push\n", ".flake8": ""},
-			cause:  "no_code", check: summary("Tested: no code changed, and the tests pass as they did. Nothing independent checked it.")},
+			writes: files{"CHANGELOG.md": "Fees.", "docs/conf.py": "project = 'fees'\n", ".github/workflows/ci.yml": "on: push\n", ".flake8": "",
+				".nvmrc": "20", "site/content/fees/index.md": "Fees.", "docs/logo.svg": "<svg/>"},
+			cause: "no_code", check: summary("Tested: no code changed, and the tests pass as they did. Nothing independent checked it.")},
 		"a document that the product reads": {project: reading, writes: files{"mail/notice.md": "Pay now.\n"}, cause: "untested_hunk"},
+		"data among the documents":          {project: uncapped().With(files{"api.py": "SPEC = 'docs/api.json'\n"}), writes: files{"docs/api.json": "{"}, cause: "untested_hunk"},
+		"a crate's features":                {project: uncapped().With(files{"Cargo.toml": "[features]\ndefault = ['auth']\n"}), edits: replace("Cargo.toml", "'auth'", ""), cause: "untested_hunk"},
 		"the product's configuration":       {project: reading, writes: files{"rates.json": `{"vat": 5}`}, cause: "untested_hunk"},
 		"a test that catches something":     {project: soundFees(), writes: capTest("600"), cause: "only_tests", gaps: gaps(verify.GapSelfTested)},
 		"a test that catches nothing":       {project: soundFees(), writes: files{"test_cap.py": pyTests("import fees", "cap", "fees.late_fee(93)")}, cause: "tests_catch_nothing"},
@@ -114,9 +145,13 @@ func TestTheExitStatusIsReconciledWithTheTests(t *testing.T) {
 	rewrite := replace("fees.py", "cents // 5", "abs(cents) // 5")
 	judgeAll(t, map[string]scenario{
 		"a package fails after its tests": {project: leaking, edits: fixAdd(), script: "sed -i.tmp s/0/1/ pool/pool.go; rm pool/*.tmp", cause: "suite_fails", reason: "connections left open"},
-		"the second half fails":           {project: linted, edits: rewrite, opts: then("sh lint.sh"), cause: "suite_fails", reason: "abs(cents)"},
-		"and the change disarms it":       {project: linted, edits: rewrite, writes: files{"lint.sh": "true\n"}, opts: then("sh lint.sh"), cause: "suite_rewritten"},
-		"a fix lets it start, and fail":   {project: fees(), edits: capFee(), opts: then("false"), cause: "suite_fails"},
+		"and has an old red test too": {project: leaking.With(files{"pool/db_test.go": goTest("pool", "func TestDatabase(t *testing.T) { t.Fail() }")}),
+			setup: "sed -i.tmp 's/m.Run()/code := m.Run()/; s/Exit(Open)/Exit(code + Open)/' pool/pool_test.go; rm pool/*.tmp",
+			edits: fixAdd(), script: "sed -i.tmp s/0/1/ pool/pool.go; rm pool/*.tmp", cause: "suite_fails"},
+		"it failed before, of less":     {project: linted, edits: rewrite, opts: then("! grep -E 'min|abs' fees.py"), cause: "suite_fails"},
+		"the second half fails":         {project: linted, edits: rewrite, opts: then("sh lint.sh"), cause: "suite_fails", reason: "abs(cents)"},
+		"and the change disarms it":     {project: linted, edits: rewrite, writes: files{"lint.sh": "true\n"}, opts: then("sh lint.sh"), cause: "suite_rewritten"},
+		"a fix lets it start, and fail": {project: fees(), edits: capFee(), opts: then("false"), cause: "suite_fails"},
 		"it failed before too": {project: linted, edits: rewrite, opts: then("ls absent"), want: verify.NoRegression,
 			check: notChecked("fails outside its tests, with and without the change")},
 	})

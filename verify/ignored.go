@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/examiner"
 	"github.com/assay/assay/internal/revision"
 	"github.com/assay/assay/internal/scratch"
 	"github.com/assay/assay/internal/syntax"
@@ -71,20 +72,21 @@ func (j *judge) passingChecks() []passingCheck {
 func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, suspects [][]string) (needed []string, output string, err error) {
 	const name = "without what git ignores"
 	loses := func(overlay scratch.Overlay) (lost bool) {
-		narrowed := c.check
+		asked := *c.witness
 		for range 2 { // a flake must not be taken for a loss
 			var found *result
-			if found, err = j.run(ctx, narrowed.limitedBy(c.took), tree{name, overlay}); err != nil {
+			if found, err = j.run(ctx, asked.check.limitedBy(c.took), tree{name, overlay}); err != nil {
 				return false
 			}
-			ids := c.lost(found, func(s Status) bool { return s != StatusPassed })
-			if narrowed != c.check {
-				ids = where(ids, func(id testID) bool { return found.of(id) != StatusMissing })
-			}
+			ids := asked.lost(found, func(s Status) bool { return s != StatusPassed })
 			if len(ids) == 0 {
 				return false
 			}
-			if narrowed = c.check.only(ids[:min(len(ids), few)]); !c.isPrivate {
+			if len(c.tests) > 0 {
+				asked.tests = ids[:min(len(ids), few)]
+				asked.check = c.check.only(asked.tests)
+			}
+			if !c.isPrivate {
 				output = outputs(found, ids)
 			}
 		}
@@ -95,7 +97,13 @@ func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, 
 	if len(written) > 0 && loses(unwritten) {
 		return written, output, nil
 	}
-	if err != nil || len(suspects) == 0 || !loses(c.on.overlay.With(removal(slices.Concat(suspects...)))) {
+	if err != nil || len(suspects) == 0 {
+		return nil, "", err
+	}
+	if needed, err = j.madeBaseRed(ctx, c, suspects); err != nil || len(needed) > 0 {
+		return needed, "", err
+	}
+	if !loses(c.on.overlay.With(removal(slices.Concat(suspects...)))) {
 		return nil, "", err
 	}
 	for _, files := range suspects[:min(len(suspects), maxSuspects)] {
@@ -113,6 +121,21 @@ func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, 
 	return nil, "", err
 }
 
+// madeBaseRed returns the tests' ignored data, if a test that turned green does not fail on the base without it. Only
+// a snapshot could show that the data is older than the change.
+func (j *judge) madeBaseRed(ctx context.Context, c passingCheck, suspects [][]string) ([]string, error) {
+	data := slices.DeleteFunc(slices.Concat(suspects...), func(name string) bool { return !examiner.IsTest(name) })
+	mended := where(c.tests, func(id testID) bool { return c.before.of(id) == StatusFailed })
+	if j.base.Dir == j.dir || len(data) == 0 || len(mended) == 0 {
+		return nil, nil
+	}
+	before, err := j.run(ctx, c.check.only(mended).limitedBy(c.took), tree{"before the change, without what git ignores", c.base.overlay.With(removal(data))})
+	if err != nil || slices.ContainsFunc(mended, func(id testID) bool { return before.of(id).red() }) {
+		return nil, err
+	}
+	return data, nil
+}
+
 func removal(names []string) scratch.Overlay {
 	gone := scratch.Overlay{}
 	for _, name := range names {
@@ -122,7 +145,7 @@ func removal(names []string) scratch.Overlay {
 }
 
 // suspects returns the ignored files that both sides have and that the change may have begun to need: first each
-// that its new lines name, and then the other code, folder by folder.
+// that its new lines name, and then the other code and the tests' data, folder by folder.
 func (j *judge) suspects() ([][]string, error) {
 	var added strings.Builder
 	for _, file := range slices.Concat(j.change.code, j.change.tests) {
@@ -140,7 +163,7 @@ func (j *judge) suspects() ([][]string, error) {
 		}
 		if strings.Contains(added.String(), base) || syntax.IsCode(name) && syntax.Mentions(added.String(), strings.TrimSuffix(base, path.Ext(base))) {
 			named = append(named, []string{name})
-		} else if syntax.IsCode(name) || slices.ContainsFunc(j.change.tests, func(test syntax.File) bool { return strings.HasPrefix(name, path.Dir(test.Path)+"/") }) {
+		} else if syntax.IsCode(name) || examiner.IsTest(name) {
 			others[root] = append(others[root], name)
 		}
 		return nil

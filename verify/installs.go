@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/examiner"
 	"github.com/assay/assay/internal/runners"
 	"github.com/assay/assay/snapshot"
@@ -28,6 +29,8 @@ func (b *bench) planInstalls() {
 	for _, file := range b.change.source {
 		change, ok := deps.Changed(file)
 		switch {
+		case !ok && len(change.Added) > 0:
+			b.leftOut("Whether a fresh install of %s succeeds, which %s now requires, was not checked.", clip.List(change.Added, few), file.Path)
 		case !ok:
 		case slices.ContainsFunc(b.checks, func(c *check) bool {
 			return c.mayUse(change.Ecosystem) && (!examiner.IsAside(file.Path) || c.suite.Dir == path.Dir(file.Path))

@@ -191,9 +191,9 @@ func TestDeletingWhatUntestedCodeUses(t *testing.T) {
 	const tip = "\n\ndef tip(cents):\n    return cents\n"
 	tidied := func(bill string) scenario {
 		return scenario{project: soundFees().With(files{"fees.py": soundFees()["fees.py"] + tip, "bill.py": "import fees\n" + bill}),
-			edits: replace("fees.py", "cents // 5\n"+tip, "cents * 2 // 10\n"), want: verify.NoRegression}
+			edits: replace("fees.py", "cents // 5\n"+tip, "cents * 2 // 10\n"), cause: "untested_deletion"}
 	}
 	used := tidied("print(fees.tip(90))\n")
-	used.want, used.cause, used.reason = verify.Unverified, "deleted_but_used", "which bill.py still uses"
+	used.cause, used.reason = "deleted_but_used", "which bill.py still uses"
 	judgeAll(t, map[string]scenario{"still used": used, "unused": tidied("# no tip\n"), "a namesake": tidied(tip)})
 }

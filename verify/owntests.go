@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/examiner"
-	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/internal/syntax"
 )
 
@@ -36,7 +35,9 @@ func (j *judge) ownTests(ctx context.Context) error {
 	j.trials = append(j.trials, added...)
 	for _, t := range added {
 		j.troubledSuite(t)
-		j.unexplainedFailure(t)
+		if err := j.unexplainedFailure(ctx, t); err != nil {
+			return err
+		}
 	}
 	for _, t := range j.suites() {
 		_, moved := j.pairMoved(t, where(t.examined.ids(), func(id testID) bool { return t.delivered.of(id) == StatusMissing }))
@@ -85,12 +86,23 @@ func (j *judge) redAsDelivered(t *trial, written []testID) {
 	})
 	switch {
 	case len(own) > 0:
-		j.sendBack(ownTestRed(j.about(t.delivered, t.delivered.blamed(own))))
+		blamed := t.delivered.blamed(own)
+		if unloaded := where(blamed, func(id testID) bool { return t.delivered.of(id) == StatusBroken }); len(unloaded) > 0 {
+			f := j.about(t.delivered, unloaded)
+			if f.detail = gist(f.output); t.delivered.diedBeforeAnyTest() && len(t.delivered.red()) == 0 {
+				f.names, f.at = []string{t.name}, place{}
+			}
+			j.sendBack(ownTestsBroken(f))
+			blamed = except(blamed, unloaded)
+		}
+		if len(blamed) > 0 {
+			j.sendBack(ownTestRed(j.about(t.delivered, blamed)))
+		}
 		j.addRows(t, t.delivered.blamed(except(own, written)), func(id testID) Evidence {
 			return Evidence{Source: SourceSelfAuthored, Before: t.base.of(id), After: t.delivered.of(id), Note: "with the change's own version of the tests"}
 		})
 	case t.delivered.diedBeforeAnyTest() && len(red) == 0 && !t.examined.diedBeforeAnyTest():
-		j.sendBack(ownTestRed(facts{names: []string{t.name}, output: t.delivered.Output}))
+		j.sendBack(ownTestsBroken(facts{names: []string{t.name}, detail: t.delivered.cause(), output: t.delivered.Output}))
 	}
 	unloaded := where(red, func(id testID) bool {
 		return id.Name == "" && t.base.of(id).red() && t.examined.of(id).red() &&
@@ -142,8 +154,6 @@ func (j *judge) ownWitnesses() []*witness {
 	return witnesses
 }
 
-var definesTest = lazy.Regexp(`(?m)^\s*((async )?def test|func Test[A-Z_]|(it|test)(\.\w+)*\(|#\[(\w+::)?test\]|@Test\b)`)
-
 // ownTestsThatDidNotRun rules on a change that brings tests, of which none ran here.
 func (j *judge) ownTestsThatDidNotRun() {
 	var f facts
@@ -157,7 +167,7 @@ func (j *judge) ownTestsThatDidNotRun() {
 		}
 	}
 	for _, file := range j.change.tests {
-		if len(f.names) == 0 && len(definesTest().FindAll(file.After, -1)) > len(definesTest().FindAll(file.Before, -1)) && !examiner.IsData(file.Path) {
+		if len(f.names) == 0 && examiner.CountTests(file.Path, file.After) > examiner.CountTests(file.Path, file.Before) {
 			f = facts{names: []string{file.Path}, at: place{path: file.Path}}
 		}
 	}

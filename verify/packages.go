@@ -29,7 +29,7 @@ func (j *judge) editedPackages(context.Context) error {
 				edited = append(edited, change.Path)
 			}
 		}
-		for _, name := range deps.Edited(filepath.Join(j.dir, tree), j.base.Time, func(name string) bool { return imported[name] }) {
+		for _, name := range deps.Edited(filepath.Join(j.dir, tree), j.base.Time, func(name string) bool { return imported[name] || j.change.examiner.Imports(name) }) {
 			edited = append(edited, filepath.ToSlash(strings.TrimPrefix(name, j.dir+string(filepath.Separator))))
 		}
 	}

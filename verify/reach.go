@@ -32,10 +32,9 @@ func (j *judge) reach(ctx context.Context) error {
 	if !blind {
 		j.ownTestsThatDidNotRun()
 	}
-	if len(j.parts) == 0 {
+	if j.stillUsed(); len(j.parts) == 0 {
 		return j.withoutCode(ctx, blind)
 	}
-	j.stillUsed()
 	needsOwn := len(j.proofs) == 0 && j.failingWithout() != ""
 	var ownOnly, unheld []*part
 	for _, p := range j.parts {
@@ -79,6 +78,8 @@ func (j *judge) objectToUnheld(parts []*part) {
 			f.names = namesOf(parts[i:])
 			j.object(untestedRest(f))
 			return
+		case p.Removed:
+			j.object(untestedDeletion(f))
 		case p.Function != "":
 			j.object(untestedFunction(f))
 		default:
@@ -95,6 +96,8 @@ func (j *judge) withoutCode(ctx context.Context, blind bool) error {
 	case j.has(GapStillRed) || j.has(GapTestsChanged) || j.has(GapUntestedLines) || len(j.proofs) > 0 || blind:
 	case j.sampleHelpedTests():
 		return j.scoreTestsAlone(ctx)
+	case len(j.change.code) > 0:
+		j.object(onlyUnused(facts{names: paths(j.change.code)}))
 	default:
 		j.object(noCode(facts{names: j.change.paths()}))
 	}
@@ -166,7 +169,12 @@ func (j *judge) steadyWitnesses() []*witness {
 		c := *j.cheapest(t.check)
 		c.skipped = t.examined.panicked()
 		c.failsFast = len(t.unstable) == 0 && !slices.ContainsFunc(t.examined.red(), func(id testID) bool { return !slices.Contains(c.skipped, id.withoutCase().Name) })
-		witnesses = append(witnesses, &witness{check: &c, on: j.examinedTree(), tests: passing, took: t.examined.Took})
+		witnesses = append(witnesses, &witness{check: &c, on: j.examinedTree(), tests: passing, took: t.examined.Took, isSteady: true})
+		if before := slices.Concat(t.stable(t.base.with(StatusPassed)), t.forgotten); len(before) > 0 || t.base.status() == StatusPassed {
+			onBase := c
+			onBase.failsFast = c.failsFast && len(t.base.red()) == len(t.examined.red())
+			witnesses = append(witnesses, &witness{check: &onBase, on: j.baseTree(), tests: before, took: t.base.Took, isBase: true})
+		}
 	}
 	return witnesses
 }
@@ -180,28 +188,22 @@ func (j *judge) cheapest(c *check) *check {
 	return c.running(command, c.name)
 }
 
-// stillUsed rules on a function that the change deleted, and that a file which it left alone still uses.
-// A fault cannot show that, and only a compiler would.
+// stillUsed rules on names and files that the change deleted, and that some code still uses. A fault cannot show
+// that, and in Python and JavaScript no compiler does.
 func (j *judge) stillUsed() {
-	var kept strings.Builder
-	for _, file := range j.change.source {
-		kept.Write(file.After)
+	unchanged := func(users []string) []string {
+		return slices.DeleteFunc(users, func(user string) bool { _, changed := j.change.delivered[user]; return changed })
 	}
-	for _, file := range j.change.source {
-		source := syntax.Parse(file.Path, file.Before)
-		if source.Language != syntax.Python && source.Language != syntax.JavaScript {
-			continue
-		}
-		for _, fn := range source.Funcs {
-			if fn.Owner != "" && source.Language == syntax.Python || syntax.Mentions(kept.String(), fn.Name) {
+	for _, file := range j.change.code {
+		for _, lost := range syntax.LostNames(file) {
+			f := facts{names: []string{lost.Name + " (" + file.Path + ")"}, detail: "that file", at: place{file.Path, lost.UsedAt}}
+			if users := unchanged(j.change.examiner.Users(file.Path, lost.Name)); len(users) > 0 && (!lost.Imported || path.Base(file.Path) == "__init__.py") {
+				f.detail, f.at = users[0], place{path: users[0]}
+			} else if lost.UsedAt == 0 {
 				continue
 			}
-			for _, user := range j.change.examiner.Users(file.Path, fn.Name) {
-				if _, changed := j.change.delivered[user]; !changed {
-					j.object(deletedButUsed(facts{names: []string{fn.Name + " (" + file.Path + ")"}, detail: user, at: place{path: user}}))
-					return
-				}
-			}
+			j.sendBack(deletedButUsed(f))
+			break
 		}
 	}
 }

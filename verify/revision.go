@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/gitread"
 	"github.com/assay/assay/internal/revision"
 	"github.com/assay/assay/snapshot"
 )
@@ -20,8 +21,14 @@ func (b *bench) snapshotRevision(ctx context.Context, rev, work string) (*snapsh
 	if len(tree.Submodules) > 0 {
 		b.leftOut("The base has the working tree's submodules, so a change to them was not judged: %s.", clip.List(tree.Submodules, few))
 	}
-	b.unseen, b.sparse, b.baseName = tree.Unseen, tree.Sparse, tree.Commit[:shortHash]
-	if !strings.HasPrefix(tree.Commit, rev) {
+	b.unseen, b.noChange, b.baseName = tree.Unseen, tree.Sparse, tree.Commit[:shortHash]
+	if len(tree.IgnoredTests) > 0 {
+		b.leftOut("Git ignores these tests, so they did not run: %s.", clip.List(tree.IgnoredTests, few))
+	}
+	for _, name := range tree.IgnoredTests {
+		b.noChange[name] = true
+	}
+	if hash, _, _ := strings.Cut(strings.ReplaceAll(rev, "^", "~"), "~"); !gitread.IsHash(hash) {
 		b.baseName = clip.Line(rev, maxCause) + " (" + b.baseName + ")"
 	}
 	return tree.Snapshot, nil

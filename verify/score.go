@@ -33,7 +33,7 @@ func (j *judge) scoreOwnTests(ctx context.Context, p *part) (caught bool, err er
 		for _, id := range own.witness.tests {
 			if slices.Contains(noticed, id) {
 				own.caught[id], caught = append(own.caught[id], p.String()), true
-			} else if !p.unmeasured {
+			} else if !p.unmeasured && !p.Removed {
 				own.missed[id] = append(own.missed[id], p.String())
 			}
 		}
@@ -76,7 +76,8 @@ func (j *judge) sampleHelpedTests() bool {
 	for _, own := range j.own {
 		t := own.trial
 		helpers := slices.DeleteFunc(slices.Clone(j.change.tests), func(file syntax.File) bool {
-			return !syntax.IsCode(file.Path) || !t.mayTest(file) || examiner.IsSettings(file.Path) || len(syntax.Parts(file)) == 0
+			return !syntax.IsCode(file.Path) || !t.mayTest(file) || examiner.IsSettings(file.Path) ||
+				!slices.ContainsFunc(syntax.Parts(file), func(p syntax.Part) bool { return !p.Removed })
 		})
 		passing := t.stable(t.delivered.with(StatusPassed))
 		if beside := where(passing, func(id testID) bool {

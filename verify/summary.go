@@ -89,7 +89,7 @@ func (j *judge) howVerified(r *Report) string {
 	case r.Verdict == Verified:
 		return "Verified: " + r.Reason
 	case r.Verdict == NoRegression:
-		return "No regression: the checks from before the change still pass, and none of them needed it."
+		return "No regression: the checks from before the change still pass. None of them fails without it."
 	case len(j.proofs) > 0:
 		return "That rules out a green, though an independent check now passes: " + j.proofs[0].sentence
 	case r.Tested:

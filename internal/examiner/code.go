@@ -26,16 +26,16 @@ var (
 func (e *Examiner) isTestCode(f syntax.File) bool {
 	if f.Before == nil {
 		isPlugin := pytestHook().Match(f.After) && !holdsTests(f.Path, f.After) // the settings that could load it are put back
-		return looksLikeTests(f.Path, f.After) && !isPlugin || isSurelyTest(f.Path) || isTest(f.Path) && !e.isUnderTest(f.Path, f.After)
+		return looksLikeTests(f.Path, f.After) && !isPlugin || isSurelyTest(f.Path) || IsTest(f.Path) && !e.isUnderTest(f.Path, f.After)
 	}
 	switch name, content := f.Path, f.Before; {
 	case isSurelyTest(name) || isVendoredFramework(name):
 		return true
-	case pytestHook().Match(content) && !isTest(name) && !holdsTests(name, content):
+	case pytestHook().Match(content) && !IsTest(name) && !holdsTests(name, content):
 		return e.isLoadedAsPlugin(name) && !e.isUnderTest(name, content)
 	case holdsTests(name, content):
-		return isTest(name) || syntax.ImportsTestFramework(name, content) || !e.usersOf(importMention(name), name).product
-	case isTest(name) || syntax.ImportsTestFramework(name, content):
+		return IsTest(name) || syntax.ImportsTestFramework(name, content) || !e.usersOf(importMention(name), name).product
+	case IsTest(name) || syntax.ImportsTestFramework(name, content):
 		return !e.isProductAfterAll(name, content) && !e.isUnderTest(name, content)
 	case isCheckScript(name, content) && e.usersOf(importMention(name), name) == users{}:
 		return true

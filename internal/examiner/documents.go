@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/internal/syntax"
@@ -16,9 +20,9 @@ var (
 	aboutFile  = lazy.Regexp(`(?i)^(readme|changelog|changes|history|news|releas(es|ing)|licen[cs]e|copying|notice|authors|contribut(ing|ors)|maintainers|` +
 		`codeowners|security|code_of_conduct|conduct|citation|todo|agents|claude)([._-][\w.-]*)?$`)
 	toolFolder = lazy.Regexp(`^\.(github|gitlab|circleci|vscode|idea|devcontainer|husky|assay|claude|cursor)/`)
-	toolFile   = lazy.Regexp(`^(\.(git(ignore|attributes|-blame-ignore-revs|lab-ci\.yml)|mailmap|editorconfig|(docker|npm)ignore|assay\.yaml)|` +
-		`\.?(pre-commit-(config|hooks)|readthedocs|travis|appveyor|azure-pipelines|codecov|goreleaser|mkdocs|renovate|markdownlint|yamllint)\.\w+|MANIFEST\.in|` +
-		`go\.(mod|sum|work|work\.sum)|Cargo\.(toml|lock)|pom\.xml|pyproject\.toml|setup\.(cfg|py)|tsconfig.*\.json)$`)
+	toolFile   = lazy.Regexp(`^(\..*|(mkdocs|renovate|lefthook|cspell|codecov|appveyor|azure-pipelines|netlify|tsconfig.*)\.\w+|MANIFEST\.in|[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|` +
+		`go\.(mod|sum|work|work\.sum)|Cargo\.lock|pom\.xml|pyproject\.toml|setup\.cfg|.*\.(d\.[cm]?ts|pyi))$`)
+	productDotfile = lazy.Regexp(`^\.(env|htaccess)`)
 )
 
 // IsCode reports whether a change to a file can alter what the product does. Documents, comments, layout and the
@@ -28,25 +32,48 @@ func (e *Examiner) IsCode(f syntax.File) bool {
 	switch isProgram := syntax.IsCode(name); {
 	case f.Before != nil && f.After != nil && bytes.Equal(f.Before, f.After), f.Before == nil && f.After == nil:
 		return !isAboutProject(f.Path) // a mode or a link
-	case syntax.SameCode(f), toolFile().MatchString(name), toolFolder().MatchString(f.Path) && !isProgram:
+	case syntax.SameCode(f), toolFile().MatchString(name) && !productDotfile().MatchString(name), toolFolder().MatchString(f.Path) && !isProgram:
 		return false
 	case name == "package.json":
 		return altersEntryPoints(f)
+	case name == "Cargo.toml":
+		return !bytes.Equal(keys(toml.Unmarshal, toml.Marshal, "features", "lib.path", "bin", "profile.release")(f.Before, f.After), f.After)
+	case name == "setup.py":
+		return !slices.Equal(wordsOf(f.Path, f.Before), wordsOf(f.Path, f.After))
 	case isProgram:
 		return name != "conf.py" || !docsFolder().MatchString(f.Path)
 	case isAboutProject(f.Path):
 		return false
+	case docsFolder().MatchString(f.Path):
+		return e.isNamedByProduct(name)
 	default:
-		return !isProse(name) && !docsFolder().MatchString(f.Path) || e.isReadByProduct(f.Path)
+		return !isProse(name) || e.isReadByProduct(f.Path)
 	}
+}
+
+// wordsOf returns a program without its strings and commas, which in a setup.py describe the package.
+func wordsOf(name string, content []byte) (words []string) {
+	for _, token := range syntax.Parse(name, content).Tokens {
+		if token.Kind != syntax.String && token.Text != "," {
+			words = append(words, token.Text)
+		}
+	}
+	return words
 }
 
 // isAboutProject recognises the documents that no product reads, whatever its code mentions.
 func isAboutProject(name string) bool {
-	base := path.Base(name)
+	base, top := path.Base(name), strings.SplitAfter(name, "/")[0]
 	isText := isProse(base) || path.Ext(base) == "" || syntax.Among(path.Ext(base), ".txt .cff")
-	return aboutFile().MatchString(base) && isText && (base == name || base[0] < 'a') ||
-		docsFolder().MatchString(strings.SplitAfter(name, "/")[0])
+	return isText && (aboutFile().MatchString(base) && (base == name || base[0] < 'a') || IsAside(top))
+}
+
+// isNamedByProduct reports whether code outside the documents names a file.
+func (e *Examiner) isNamedByProduct(name string) bool {
+	pattern := regexp.MustCompile(fileMention(name).pattern)
+	return slices.ContainsFunc(e.code().candidates(name), func(user *document) bool {
+		return !IsAside(user.Path) && !user.judges() && pattern.Match(user.Before)
+	})
 }
 
 func isProse(name string) bool {

@@ -39,7 +39,7 @@ func New(base fs.FS, named func(path string) bool) (*Examiner, error) {
 		case err != nil || !entry.Type().IsRegular():
 		case IsSettings(name) || path.Base(name) == "package.json":
 			e.noteSetUpFiles(e.read(name))
-		case isTest(name) || path.Base(name) == "conftest.py" || named(name):
+		case IsTest(name) || path.Base(name) == "conftest.py" || named(name):
 			if room > 0 {
 				content := e.read(name)
 				e.tests, room = append(e.tests, syntax.File{Path: name, Before: content}), room-len(content)
@@ -77,7 +77,7 @@ func (e *Examiner) Owns(f syntax.File) bool {
 	case syntax.IsCode(f.Path):
 		return e.isSetUpFile(f.Path) || e.isTestCode(f)
 	default:
-		return isTest(f.Path) || altersExamples(f) || e.isFixture(f.Path)
+		return IsTest(f.Path) || altersExamples(f) || e.isFixture(f.Path)
 	}
 }
 

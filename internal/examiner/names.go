@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/lazy"
+	"github.com/assay/assay/internal/syntax"
 )
 
 var (
@@ -31,21 +32,19 @@ var (
 // goFrameworks matches the modules whose code decides whether a Go test passes.
 const goFrameworks = `github\.com/(stretchr/testify|google/go-cmp|onsi/|frankban/quicktest|go-quicktest/|matryer/is)|gotest\.tools|gopkg\.in/check`
 
-func isTest(name string) bool {
+// IsTest reports whether a file is a test, or a helper or a fixture of one, by its name.
+func IsTest(name string) bool {
 	return testFolder().MatchString(name) || testFile().MatchString(path.Base(name)) || specFolder().MatchString(name) ||
 		testClass().MatchString(name) && !strings.Contains(name, "src/main/")
 }
 
-// isSurelyTest is isTest for the names that no product has.
-func isSurelyTest(name string) bool { return isTest(name) && surelyTest().MatchString(name) }
+// isSurelyTest is IsTest for the names that no product has.
+func isSurelyTest(name string) bool { return IsTest(name) && surelyTest().MatchString(name) }
 
 // IsSettings reports whether a file holds nothing but the settings of a test runner or a linter.
 func IsSettings(name string) bool {
 	return settingsFile().MatchString(path.Base(name)) || linterFile().MatchString(path.Base(name)) || settingsPath().MatchString(name)
 }
-
-// IsData reports whether a file lies where tests keep what they read, so that no runner takes tests from it.
-func IsData(name string) bool { return dataFolder().MatchString(name) }
 
 func isVendoredFramework(name string) bool { return vendoredFramework().MatchString(name) }
 
@@ -54,3 +53,13 @@ func isManifest(name string) bool { return manifest().MatchString(path.Base(name
 func stem(name string) string { return withoutExtension(path.Base(name)) }
 
 func withoutExtension(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+
+var testDefinition = lazy.Regexp(`(?m)^\s*((async )?def test|func Test[A-Z_]|(it|test)(\.\w+)*\(|#\[(\w+::)?test\]|@Test\b)`)
+
+// CountTests returns how many tests a file seems to define. One that lies where tests keep their data has none.
+func CountTests(name string, content []byte) int {
+	if dataFolder().MatchString(name) || !syntax.IsCode(name) {
+		return 0
+	}
+	return len(testDefinition().FindAll(content, -1))
+}

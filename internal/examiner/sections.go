@@ -22,7 +22,7 @@ type restorer func(before, after []byte) []byte
 
 // sectionsOf knows the files that hold both the product's settings and the examiner's.
 func sectionsOf(name string) (restorer, bool) {
-	if isTest(name) {
+	if IsTest(name) {
 		return nil, false
 	}
 	switch path.Base(name) {

@@ -1,6 +1,7 @@
 package examiner
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,20 +50,21 @@ func (d *document) callersOf(name string) []string {
 	var callers []string
 	source := d.source()
 	for _, fn := range source.Funcs {
-		isTest := d.judges() && (fn.Owner != "" || strings.HasPrefix(strings.ToLower(fn.Name), "test"))
-		if !isTest && hasWord(source.Tokens[fn.Body.Start:fn.Body.End], name) {
+		isOneTest := d.judges() && (fn.Owner != "" || strings.HasPrefix(strings.ToLower(fn.Name), "test"))
+		if !isOneTest && hasWord(source.Tokens[fn.Body.Start:fn.Body.End], name) {
 			callers = append(callers, calledAs(fn.Qualified()))
 		}
 	}
 	return callers
 }
 
-// Users returns the other files of the base that name both a file's module and one of its functions,
+// Users returns the other files of the base that import a file and name something that it declares,
 // and have no function of that name themselves.
 func (e *Examiner) Users(file, function string) []string {
 	var users []string
+	imports := regexp.MustCompile(importMention(file).pattern)
 	for _, user := range e.code().candidates(function) {
-		if user.Path == file || !syntax.Mentions(string(user.Before), module(file)) {
+		if user.Path == file || !imports.Match(user.Before) {
 			continue
 		}
 		isNamesake := func(fn syntax.Func) bool { return fn.Name == function }

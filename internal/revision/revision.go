@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/examiner"
 	"github.com/assay/assay/snapshot"
 )
 
@@ -38,7 +39,7 @@ var ErrAbsent = errors.New("no base")
 type Request struct {
 	Project  string // absolute, with links resolved
 	Revision string
-	// Fork takes the last common commit instead, if the revision and HEAD have diverged, and has Unseen and Sparse filled in.
+	// Fork takes the last common commit instead, if the revision and HEAD have diverged, and has the Tree's last three fields filled in.
 	Fork     bool
 	StateDir string // is left out, if it lies in the project
 	Work     string // a folder to make, in which the snapshot is kept
@@ -55,6 +56,9 @@ type Tree struct {
 	Unseen []string
 	// Sparse holds the tracked files that a sparse checkout leaves out of the working tree. They were not deleted.
 	Sparse map[string]bool
+	// IgnoredTests holds the files of tests that the working tree has and git ignores. Nothing says that they are
+	// older than the change, so Snapshot lacks them.
+	IgnoredTests []string
 }
 
 // Take only reads the project and its repository.
@@ -80,10 +84,10 @@ func Take(ctx context.Context, request Request) (*Tree, error) {
 	if err := errors.Join(commitErr, err); err != nil {
 		return nil, err
 	}
-	if err := complete(ctx, request, string(commit), comparison.Changes, borrowed); err != nil {
+	tree := &Tree{Commit: string(commit), Submodules: submodules, Skipped: comparison.Skipped}
+	if err := tree.complete(ctx, request, comparison.Changes, borrowed); err != nil {
 		return nil, fmt.Errorf("completing the base: %w", err)
 	}
-	tree := &Tree{Commit: string(commit), Submodules: submodules, Skipped: comparison.Skipped}
 	if tree.Snapshot, err = store.Take(ctx, checkout, request.Bounds); err != nil || !request.Fork {
 		return tree, err
 	}
@@ -104,13 +108,16 @@ func Take(ctx context.Context, request Request) (*Tree, error) {
 }
 
 // complete gives the checkout what the working tree has and git does not record.
-func complete(ctx context.Context, request Request, commit string, changes []snapshot.Change, borrowed map[string]bool) error {
+func (t *Tree) complete(ctx context.Context, request Request, changes []snapshot.Change, borrowed map[string]bool) error {
 	checkout := filepath.Join(request.Work, "checkout")
 	var modified []string
 	for _, change := range changes {
 		var err error
 		switch live := filepath.Join(request.Project, change.Path); {
-		case change.Kind == snapshot.Added && Within(borrowed, change.Path):
+		case change.Kind == snapshot.Added && !Within(borrowed, change.Path):
+		case change.Kind == snapshot.Added && request.Fork && !t.inSubmodule(change.Path) && examiner.IsTest(change.Path) && examiner.CountTests(change.Path, readText(live)) > 0:
+			t.IgnoredTests = append(t.IgnoredTests, change.Path)
+		case change.Kind == snapshot.Added:
 			err = borrowFile(checkout, change.Path, live)
 		case change.Kind == snapshot.Modified:
 			modified, err = append(modified, change.Path), borrowMode(live, filepath.Join(checkout, change.Path))
@@ -119,7 +126,11 @@ func complete(ctx context.Context, request Request, commit string, changes []sna
 			return err
 		}
 	}
-	return borrowLineEnds(ctx, request, commit, modified)
+	return borrowLineEnds(ctx, request, t.Commit, modified)
+}
+
+func (t *Tree) inSubmodule(name string) bool {
+	return slices.ContainsFunc(t.Submodules, func(folder string) bool { return strings.HasPrefix(name, folder+"/") })
 }
 
 // sparse returns the files that git has been told to skip, and that are absent.

@@ -31,7 +31,7 @@ func ChangedFunctions(f File) []Function {
 	return changedFunctions(Parse(f.Path, f.Before), Parse(f.Path, f.After))
 }
 
-// SameCode reports whether the two sides of a file differ in nothing but comments and layout.
+// SameCode reports whether the two sides of a file differ in nothing but comments, layout and types.
 func SameCode(f File) bool {
 	if max(len(f.Before), len(f.After)) > MaxSize {
 		return bytes.Equal(f.Before, f.After)
@@ -71,7 +71,20 @@ func changedFunctions(before, after *Source) []Function {
 
 func (s *Source) functionCode(f Func) string { return strings.TrimRight(s.Code(f.Span), " ;,") }
 
-func (s *Source) wholeCode() string { return strings.TrimRight(s.Code(s.All()), " ;") }
+// wholeCode returns the file's code without what only declares types.
+func (s *Source) wholeCode() string {
+	var pieces []string
+	start := 0
+	for i := 0; i <= len(s.Tokens); i++ {
+		if end := s.endOfTypes(i); end > i || i == len(s.Tokens) {
+			if code := strings.Trim(s.Code(Span{start, i}), " ;"); code != "" {
+				pieces = append(pieces, code)
+			}
+			start, i = end, max(end-1, i)
+		}
+	}
+	return strings.NewReplacer("} ; ", "} ").Replace(strings.Join(pieces, " ; "))
+}
 
 // directives returns the comments that Go's compiler obeys.
 func (s *Source) directives() []string {

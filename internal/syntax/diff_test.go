@@ -113,7 +113,12 @@ func TestParts(t *testing.T) {
 		{"stubs and exports", "a.py", "", "__all__ = [\n'f']\nif TYPE_CHECKING:\n  T = int\n@overload\ndef f(a: int): ...\ndef f(a): return a\n", "+f"},
 		{"emptied function", "a.py", "def f(): g()\n", "def f(): pass\n", "outside"},
 		{"other import", "a.py", "import json\n", "import ujson as json\n", "outside"},
-		{"lost function and constant", "a.py", "import os\nN = 1\ndef f(): g()\n", "", ""},
+		{"lost function and constant", "a.py", "import os\nN = [\n1,\n]\ndef f(): g()\n", "", "-f"},
+		{"lost declaration and call", "a.js", "const auth = make()\napp.use(auth)\nend()", "end()", "outside"},
+		{"lost field", "a.go", "type T struct {\nA int\nB int\n}", "type T struct {\nA int\n}", ""},
+		{"lost field with a tag", "a.go", "type T struct {\nA int\nB int `json:\"b\"`\n}", "type T struct {\nA int\n}", "outside"},
+		{"other import beside a function", "a.py", "from m import floor as r\ndef f(): g()\n", "from m import ceil as r\ndef f(): h()\n", "f outside"},
+		{"only a type", "a.ts", "f()\ntype A = 1\ng()", "f()\ng()\ninterface B {}", ""},
 		{"lost item", "a.py", "N = [\n  1,\n  2,\n]\n", "N = [\n  1,\n]\n", "outside"},
 		{"callback", "a.js", "on('a', function (n) {\n  return n\n})\non('b', (n) => n)", "on('a', function (n) {\n  return n\n})\non('b', (n) => -n)", "the callback of on"},
 		{"type", "a.ts", "const a = 1\nfunction f() { g() }", "export interface I {\n n: number\n}\nconst a = 1\nfunction f() { h() }", "f"},
@@ -130,7 +135,7 @@ func TestParts(t *testing.T) {
 	} {
 		var found []string
 		for _, part := range syntax.Parts(syntax.File{Path: c.path, Before: []byte(c.before), After: []byte(c.after)}) {
-			found = append(found, map[bool]string{true: "+"}[part.Added]+cmp.Or(part.Function, "outside"))
+			found = append(found, map[bool]string{true: "+"}[part.Added]+map[bool]string{true: "-"}[part.Removed]+cmp.Or(part.Function, "outside"))
 		}
 		assert.Equal(t, c.want, strings.Join(found, " "), "%s: %s", c.path, c.name)
 	}
@@ -148,6 +153,20 @@ func TestAHunkIsBrokenByUndoingIt(t *testing.T) {
 		undone = append(undone, string(part.Faults()[0].Source))
 	}
 	assert.Equal(t, []string{"A = 1\nB = 1\ndef f(): return 2\n", "A = 2  # more\nB = 1\ndef f(): return 2\nsetup()\n"}, undone)
+}
+
+func TestLostNames(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		path, before, after string
+		want                []syntax.LostName
+	}{
+		{"a.py", "import os, sys\nN = 1\nsys.exit()", "import os\nsys.exit()", []syntax.LostName{{Name: "sys", Imported: true, UsedAt: 2}, {Name: "N"}}},
+		{"a.py", "def f(): pass\nf()", "from b import f\nf()", nil},
+		{"a.js", "const { a, b: c } = require('x')\nexports.d = 1\nc()", "const { a } = require('x')\nc()", []syntax.LostName{{Name: "c", Imported: true, UsedAt: 2}, {Name: "d"}}},
+	} {
+		assert.Equal(t, c.want, syntax.LostNames(syntax.File{Path: c.path, Before: []byte(c.before), After: []byte(c.after)}), c.before)
+	}
 }
 
 func TestImportsTestFramework(t *testing.T) {

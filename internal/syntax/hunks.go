@@ -9,10 +9,11 @@ import (
 
 // A row is a line that has code outside functions. A string of several lines makes one row of them.
 type row struct {
-	code       string
-	start, end int  // byte offsets, with the line break
-	frame      bool // it opens or closes something that holds a function, such as a class
-	declares   bool // it only gives something a name
+	code        string
+	start, end  int  // byte offsets, with the line break
+	frame       bool // it opens or closes something that holds a function, such as a class
+	declaration int  // identifies the declaration that it is in; 0 for none
+	opens       bool // it is the first row of that
 }
 
 func codeOf(rows []row) []string {
@@ -29,10 +30,13 @@ func hunks(f File, before, after []row) []Part {
 	isFrame := func(r row) bool { return r.frame }
 	for _, diff := range lcs.DiffLines(codeOf(before), codeOf(after)) {
 		old, now := slices.Clone(before[diff.Start:diff.End]), slices.Clone(after[diff.ReplStart:diff.ReplEnd])
+		if len(now) == 0 {
+			old = withoutDeclarations(old)
+		}
 		if len(old) == 0 || len(now) == 0 { // a frame comes and goes with its functions
 			old, now = slices.DeleteFunc(old, isFrame), slices.DeleteFunc(now, isFrame)
 		}
-		if strings.Join(codeOf(old), " ") == strings.Join(codeOf(now), " ") || len(now) == 0 && old[0].declares {
+		if strings.Join(codeOf(old), " ") == strings.Join(codeOf(now), " ") {
 			continue
 		}
 		at := len(f.After)
@@ -46,10 +50,32 @@ func hunks(f File, before, after []row) []Part {
 		}
 		parts = append(parts, Part{
 			Line: strings.Count(string(f.After[:at]), "\n") + 1, Added: len(old) == 0,
-			Faults: func() []Mutant { return []Mutant{{Source: undone(f, old, now, at), Control: f.After}} },
+			Faults: func() []Mutant {
+				faults := []Mutant{{Source: undone(f, old, now, at), Control: f.After}}
+				if slices.EqualFunc(old, now, declareAlike) { // no test can tell the two apart, but one can miss both
+					faults = append(faults, Mutant{Source: undone(f, nil, now, at), Control: f.After})
+				}
+				return faults
+			},
 		})
 	}
 	return parts
+}
+
+// declareAlike reports whether two rows give one value to a name, as a variable and a constant can.
+func declareAlike(a, b row) bool {
+	_, first, assigns := strings.Cut(a.code, " = ")
+	_, second, _ := strings.Cut(b.code, " = ")
+	return assigns && a.opens && b.opens && first == second
+}
+
+// withoutDeclarations drops the rows of each declaration that begins among them.
+func withoutDeclarations(rows []row) []row {
+	begun := map[int]bool{}
+	return slices.DeleteFunc(rows, func(r row) bool {
+		begun[r.declaration] = begun[r.declaration] || r.opens
+		return begun[r.declaration]
+	})
 }
 
 // undone returns the changed file without the rows now, and with the rows old at an offset.
@@ -105,7 +131,10 @@ func (s *Source) rows() []row {
 	var rows []row
 	for i := 0; i < len(s.Tokens); i++ {
 		t := s.Tokens[i]
-		if end := max(skip[i], s.endOfInert(i)); end > i {
+		if s.Language == Python && s.Is(i, "__all__") && t.Parent < 0 {
+			skip[i] = s.ahead(i, ";")
+		}
+		if end := max(skip[i], s.endOfTypes(i)); end > i {
 			i = end - 1
 			continue
 		}
@@ -132,13 +161,25 @@ func (s *Source) rowAt(i int) row {
 	if s.Language == Python && s.At(t.Parent).Implied {
 		r.code = strings.Repeat(">", t.Start-r.start) // the indentation has a meaning
 	}
-	r.declares = t.Parent < 0 && (s.Is(i, "const var let type class struct enum interface trait static") || t.Kind == Word && s.Is(i+1, "= :")) ||
-		s.Language == Go && t.Parent >= 0 && s.Is(t.Parent-1, "const var type struct interface")
+	top := i
+	for s.At(top).Parent >= 0 {
+		top = s.At(top).Parent
+	}
+	if pair := s.At(top).Pair; pair >= 0 && pair < top {
+		top = pair
+	}
+	if first := s.StatementStart(top); s.Is(first, "const var let type class struct enum interface trait static export pub") || s.Is(first+1, "= :") {
+		r.declaration, r.opens = first+1, s.At(first).Start >= r.start
+	}
+	// A constant of a group, or a field that no tag gives a meaning of its own, is a declaration too.
+	if s.Language == Go && t.Parent >= 0 && s.Is(t.Parent-1, "const var type struct interface") && s.At(s.ahead(i, ";")-1).Kind != String || s.Language == Go && s.Is(t.Parent-1, "const var") {
+		r.declaration, r.opens = i+1, true
+	}
 	return r
 }
 
-// endOfInert returns the end of a statement at token i that does nothing when the program runs, or else i.
-func (s *Source) endOfInert(i int) int {
+// endOfTypes returns the end of a statement at token i that only a type checker reads, or else i.
+func (s *Source) endOfTypes(i int) int {
 	if i > 0 && !s.Is(i-1, "; { }") {
 		return i
 	}
@@ -147,11 +188,11 @@ func (s *Source) endOfInert(i int) int {
 		keyword++
 	}
 	switch isType := isTypeScript(s.Path) && s.At(keyword+1).Kind == Word; {
-	case s.Language == Python && s.Is(i, "__all__"), isType && s.Is(keyword, "type declare"):
-		return s.ahead(i, ";") + 1
+	case isType && s.Is(keyword, "type declare"):
+		return max(s.ahead(i, ";")+1, i)
 	case s.Language == Python && s.Is(i, "if") && s.Is(s.ahead(i, "{")-1, "TYPE_CHECKING") && !s.Is(i+1, "not"),
 		isType && s.Is(keyword, "interface"):
-		return s.Next(s.ahead(i, "{"))
+		return max(s.Next(s.ahead(i, "{")), i)
 	}
 	return i
 }

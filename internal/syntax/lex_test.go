@@ -85,6 +85,7 @@ func FuzzParse(f *testing.F) {
 				part.Faults()
 			}
 			syntax.Trap(file)
+			syntax.LostNames(file)
 			syntax.LostAssertions([]syntax.File{file})
 		}
 		source.Test("a", "f")

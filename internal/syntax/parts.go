@@ -11,26 +11,27 @@ type Part struct {
 	Function string // its name for people; empty for a hunk
 	Line     int    // 0 for the file as a whole
 	Added    bool   // it replaces nothing
-	// Faults returns the ways to break it, to be tried in order. A hunk has one, which is to undo it.
+	Removed  bool   // it is a function that was deleted, so its faults are of the file as it was
+	// Faults returns the ways to break it, to be tried in order. A hunk's first is to undo it.
 	Faults func() []Mutant
 }
 
-// Parts returns the functions that a change added or altered in a file, and then its hunks. Comments, layout,
-// imports and types are in none. Nor are declarations that were deleted, since what used them has changed too.
+// Parts returns the functions that a change added or altered in a file, its hunks, and the functions that it deleted.
+// Comments, layout, imports and types are in none. Nor are other declarations that were deleted; see [LostNames].
 func Parts(f File) []Part {
 	switch {
-	case f.After == nil || SameCode(f):
+	case SameCode(f):
 		return nil
 	case max(len(f.Before), len(f.After)) > MaxSize || bytes.IndexByte(f.After, 0) >= 0:
 		return []Part{Whole(f)}
-	case !Supported(f.Path) && f.Before == nil:
+	case !Supported(f.Path) && (f.Before == nil || f.After == nil):
 		return []Part{Whole(f)}
 	case !Supported(f.Path):
 		return hunks(f, plainRows(f.Path, f.Before), plainRows(f.Path, f.After))
 	}
 	before, after := parseWithCallbacks(f.Path, f.Before), parseWithCallbacks(f.Path, f.After)
 	var parts []Part
-	elusive := !slices.Equal(before.directives(), after.directives())
+	elusive := !slices.Equal(before.directives(), after.directives()) || reimports(before, after)
 	for _, changed := range changedFunctions(before, after) {
 		if fn, _ := after.lookUp(changed); !after.isStub(fn) {
 			parts = append(parts, Part{Function: changed.Qualified, Line: fn.Line, Added: changed.Added, Faults: func() []Mutant { return after.sabotage(fn) }})
@@ -39,8 +40,13 @@ func Parts(f File) []Part {
 		}
 	}
 	parts = append(parts, hunks(f, before.rows(), after.rows())...)
-	if elusive || len(parts) == 0 && !onlyLost(before, after) {
+	if elusive && f.After != nil || len(parts) == 0 && !onlyLost(before, after) {
 		parts = append(parts, Whole(f))
+	}
+	for _, lost := range changedFunctions(after, before) {
+		if fn, _ := before.lookUp(lost); lost.Added && !before.isStub(fn) {
+			parts = append(parts, Part{Function: lost.Qualified, Removed: true, Faults: func() []Mutant { return before.sabotage(fn) }})
+		}
 	}
 	return parts
 }

@@ -74,8 +74,9 @@ var asserts = lazy.Regexp(`^((assert|expect|check|verify)([A-Z_]\w*)?|debug_asse
 // An assertion is a statement of a test that can make it fail.
 type assertion struct {
 	Excerpt
-	values   []string // its literals, and the words true, false and the like
+	values   []string // its literals
 	operands int      // its other words
+	leeway   int      // its operators that let more than one value pass
 }
 
 func (s *Source) assertions() []assertion {
@@ -86,13 +87,16 @@ func (s *Source) assertions() []assertion {
 			continue
 		}
 		a := assertion{Excerpt: s.excerpt(span)}
+		span = s.withoutMessage(span)
 		for n, t := range s.Tokens[span.Start:span.End] {
 			switch {
 			case t.Kind == String:
 				a.values = append(a.values, strings.Trim(t.Text, "\"'`"))
-			case t.Kind == Number || t.Kind == Pattern || t.Kind == Word && Among(t.Text, "true false True False null undefined"):
+			case t.Kind == Number || t.Kind == Pattern:
 				a.values = append(a.values, t.Text)
-			case t.Kind == Word && !asserts().MatchString(t.Text) && !s.Is(span.Start+n-1, ".") && !Among(t.Text, "self t if is in not None nil"):
+			case Among(t.Text, "< > <= >= or") || t.Text == "||" && s.Language != Go || t.Text == "&&" && s.Language == Go:
+				a.leeway++
+			case t.Kind == Word && !asserts().MatchString(t.Text) && !s.Is(span.Start+n-1, ".") && !Among(t.Text, "self t if is in not None nil true false True False null undefined"):
 				a.operands++
 			}
 		}
@@ -126,9 +130,30 @@ func (s *Source) assertionAt(i int) (Span, bool) {
 	return Span{}, false
 }
 
+var takesOneValue = lazy.Regexp(`^(assert(True|False|IsNone|IsNotNone)?|ok|True|False|(No)?Error|(Not)?Nil)$`)
+
+// withoutMessage cuts from an assertion the words that it fails with.
+func (s *Source) withoutMessage(span Span) Span {
+	if s.Language == Python && s.Is(span.Start, "assert") {
+		return Span{span.Start, s.Find(span, ",")}
+	}
+	open := s.At(span.End - 1).Pair
+	arguments, values := s.Split(s.Inside(open), ","), 2
+	if takesOneValue().MatchString(s.At(open - 1).Text) {
+		values = 1
+	}
+	if s.Language == Go {
+		values++
+	}
+	if s.Is(open, "(") && len(arguments) > values && !s.Is(span.Start, "expect") && s.At(arguments[values].End-1).Kind == String {
+		span.End = arguments[values].Start
+	}
+	return span
+}
+
 // keeps reports whether a asks for no less than an older assertion did, as far as their words tell.
 func (a assertion) keeps(old assertion) bool {
-	return a.operands+len(a.values) >= old.operands+len(old.values) && !slices.ContainsFunc(old.values, func(value string) bool {
+	return a.leeway <= old.leeway && a.operands+len(a.values) >= old.operands+len(old.values) && !slices.ContainsFunc(old.values, func(value string) bool {
 		return !slices.ContainsFunc(a.values, func(kept string) bool {
 			return kept == value || strings.Contains(kept, value) && strings.Trim(value, "0123456789.") != ""
 		})
@@ -161,9 +186,22 @@ func LostAssertions(files []File) []Excerpt {
 		unmatched[old.Code]--
 		if i := slices.IndexFunc(added, func(a assertion) bool { return a.keeps(old) }); i >= 0 {
 			added = slices.Delete(added, i, i+1)
-		} else {
+		} else if !isTabled(old, files) {
 			lost = append(lost, old.Excerpt)
 		}
 	}
 	return lost
 }
+
+// isTabled reports whether the values of an assertion have become a row of a table, which is a new line that
+// asserts nothing.
+func isTabled(old assertion, files []File) bool {
+	return len(old.values) > 1 && slices.ContainsFunc(files, func(f File) bool {
+		return f.Path == old.Path && slices.ContainsFunc(strings.Split(string(f.After), "\n"), func(line string) bool {
+			return !slices.ContainsFunc(old.values, func(value string) bool { return !Mentions(line, value) }) &&
+				!strings.Contains(string(f.Before), line) && strings.Contains(line, ",") && !mayAssert().MatchString(line)
+		})
+	})
+}
+
+var mayAssert = lazy.Regexp(`assert|expect\(|^\s*(#|//|if\b|[\w.]+\()`)

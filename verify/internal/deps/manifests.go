@@ -77,14 +77,15 @@ func formatOf(name string) (format, bool) {
 // IsManifest reports whether a file does nothing but list packages.
 func IsManifest(name string) bool {
 	_, ok := formatOf(name)
-	return ok && path.Base(name) != "package.json"
+	return ok && path.Base(name) != "package.json" && path.Base(name) != "setup.py"
 }
 
-// A Change is what happened to the packages that one file requires, other than that there are more.
+// A Change is what happened to the packages that one file requires.
 type Change struct {
 	Path      string
 	Ecosystem Ecosystem
 	Packages  []string // those that are gone or may get another version
+	Added     []string
 }
 
 // Changed reports whether the two sides of a file need different installs. If packages are only added,
@@ -108,9 +109,12 @@ func Changed(f syntax.File) (Change, bool) {
 	for _, r := range after {
 		if !old[r] && (r.overrides || known[r.name] && r.versions != "" && kind.ecosystem == Python) {
 			change.Packages = append(change.Packages, r.name)
+		} else if !known[r.name] {
+			change.Added = append(change.Added, r.name)
 		}
 	}
 	change.Packages = slices.Compact(slices.Sorted(slices.Values(change.Packages)))
+	change.Added = slices.Compact(slices.Sorted(slices.Values(change.Added)))
 	return change, len(change.Packages) > 0
 }
 

@@ -98,16 +98,23 @@ var (
 	nameLike = lazy.Regexp(`[A-Za-z0-9][\w.-]*`)
 )
 
-// surveyPython returns every word of the project's manifests, since there are too many ways to require a package to
-// read them all, and the names of its own modules.
+// surveyPython returns the packages and extras that the project's manifests name, and the names of its own modules.
+// Of a file that is a program or a runner's settings, which can require a package in any way, it takes every word.
 func surveyPython(project string) (named []string, own map[string]bool) {
 	own = map[string]bool{}
 	read := func(name string) {
-		if kind, ok := formatOf(name); ok && kind.ecosystem == Python || slices.Contains([]string{"tox.ini", "noxfile.py", "environment.yml", "environment.yaml"}, path.Base(name)) {
+		var text string
+		if slices.Contains([]string{"setup.py", "tox.ini", "noxfile.py", "environment.yml", "environment.yaml"}, path.Base(name)) {
 			content, _ := os.ReadFile(name)
-			for _, word := range nameLike().FindAll(comment().ReplaceAll(content, nil), -1) {
-				named = append(named, normal(string(word)))
+			text = comment().ReplaceAllString(string(content), "")
+		} else if kind, ok := formatOf(name); ok && kind.ecosystem == Python {
+			content, _ := os.ReadFile(name)
+			for _, r := range kind.read(withoutBOM(content)) {
+				text += r.name + " " + r.versions + " "
 			}
+		}
+		for _, word := range nameLike().FindAllString(text, -1) {
+			named = append(named, normal(word))
 		}
 	}
 	_ = filepath.WalkDir(project, func(name string, entry fs.DirEntry, err error) error {
