@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"strings"
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/revision"
@@ -55,7 +56,8 @@ func Change(ctx context.Context, base Base, dir string, opts Options) (*Report, 
 	}
 	report := j.report()
 	report.RunID, report.Files, report.Patch = runid.New(), b.change.listed, b.change.patch
-	report.Project, report.Base, report.Task = filepath.Base(b.dir), b.baseName, redacted(clip.Line(opts.Task, maxTask))
+	opening, _, _ := strings.Cut(strings.TrimSpace(opts.Task), "\n\n")
+	report.Project, report.Base, report.Task = filepath.Base(b.dir), b.baseName, redacted(clip.Line(opening, maxTask))
 	if base.snapshot != nil {
 		report.Snapshot = base.snapshot.ID
 	}

@@ -129,7 +129,7 @@ func (j *judge) tryContract(ctx context.Context) (err error) {
 
 // contractFeedback is all that the change's author hears of the contract.
 const contractFeedback = "Tests that were written from the task alone, and that you cannot see, still fail. " +
-	"Read the task again, and check each thing that it asks for against your change."
+	"Read the task again, and check each thing that it asks for against your change, with the edge cases of each."
 
 // weighContract rules on the contract. It can withhold a green, and never makes a change fail.
 func (j *judge) weighContract(ctx context.Context) (err error) {
@@ -142,7 +142,10 @@ func (j *judge) weighContract(ctx context.Context) (err error) {
 	case c.met:
 		row.After = StatusPassed
 		if row.Note, err = j.whyContractProvesNothing(ctx); row.Note == "" && err == nil {
-			row.Counts = true
+			turned, _ := c.needsChange()
+			if row.Counts = true; len(turned) > 0 && len(c.base.with(StatusPassed)) > 0 {
+				row.Note = named(turned, "needs the change", "need the change") + "; the others pass without it too"
+			}
 			j.prove(SourceContract, "Tests that a model wrote from the task, before any code, fail without the change and pass with it.")
 		}
 	case c.examined.Fault != "" || c.examined.runnerMissing() && c.base.runnerMissing():

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay/assay/internal/scratch"
@@ -54,10 +55,18 @@ func (p *part) String() string {
 	return fmt.Sprintf("%s:%d", p.path, p.Line)
 }
 
+// label is String for a sentence, in which a name such as send would read as a word.
+func (p *part) label() string {
+	if p.Function == "" || strings.Contains(p.Function, " ") {
+		return p.String()
+	}
+	return "`" + p.Function + "`"
+}
+
 func namesOf(parts []*part) []string {
 	names := make([]string, len(parts))
 	for i, p := range parts {
-		names[i] = p.String()
+		names[i] = p.label()
 	}
 	return names
 }
@@ -153,7 +162,7 @@ func (j *judge) noticing(ctx context.Context, p *part, w *witness) ([]testID, er
 			return nil, err
 		}
 		built = built || found.RanTests && len(found.with(StatusBroken)) == 0
-		confirmed, err := j.passingOn(ctx, w, except(w.lost(found, Status.red), noticed), j.replacing(w.on, p, fault.Control, "mended again"))
+		confirmed, err := j.passingOn(ctx, w, except(w.lost(found, Status.red), noticed), j.replacing(w.on, p, fault.Control, "put right again, to confirm that"))
 		if err != nil {
 			return nil, err
 		}

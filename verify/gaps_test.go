@@ -79,7 +79,7 @@ func TestDeletionsBesideATestedChange(t *testing.T) {
 		return scenario{project: project, edits: replace("fees.py", "cents // 5", "cents * 2 // 10"), script: script + "; rm -f *.tmp", cause: cause}
 	}
 	judgeAll(t, map[string]scenario{
-		"a template":           deleting("rm mail.html", "untested_hunk"),
+		"a template":           deleting("rm mail.html", "untested_deletion"),
 		"a constant in use":    deleting("sed -i.tmp /LIMIT/d mail.py", "deleted_but_used"),
 		"an import in use":     deleting("sed -i.tmp /import/d mail.py", "deleted_but_used"),
 		"an untested function": deleting("sed -i.tmp '/def/,$d' mail.py", "untested_deletion"),

@@ -61,7 +61,7 @@ func (j *judge) reach(ctx context.Context) error {
 		j.object(selfTested(facts{detail: clip.List(namesOf(ownOnly), few), at: place{ownOnly[0].path, ownOnly[0].Line}}))
 	}
 	if !blind && slices.ContainsFunc(j.parts, func(p *part) bool { return p.Function != "" }) {
-		j.leftOut("Each changed function was broken as a whole. Whether the tests run every line of it was not measured.")
+		j.leftOut("Whether the tests run every line of each changed function was not measured.")
 	}
 	return nil
 }
@@ -71,13 +71,15 @@ func (j *judge) objectToUnheld(parts []*part) {
 	if len(unmeasured) > 0 {
 		j.object(overBudget(facts{names: namesOf(unmeasured), detail: strconv.Itoa(j.opts.MaxSabotage), at: place{unmeasured[0].path, unmeasured[0].Line}}))
 	}
-	parts = slices.DeleteFunc(parts, func(p *part) bool { return p.unmeasured })
+	parts = j.onePerPlace(slices.DeleteFunc(parts, func(p *part) bool { return p.unmeasured }))
 	for i, p := range parts {
-		switch f := (facts{names: []string{p.Function}, at: place{p.path, p.Line}}); {
+		switch f := (facts{names: []string{p.label()}, at: place{p.path, p.Line}}); {
 		case i == maxPlaces:
 			f.names = namesOf(parts[i:])
 			j.object(untestedRest(f))
 			return
+		case j.change.deletes(p.path):
+			j.object(untestedDeletion(facts{names: []string{p.path}, at: place{path: p.path}}))
 		case p.Removed:
 			j.object(untestedDeletion(f))
 		case p.Function != "":
@@ -86,6 +88,25 @@ func (j *judge) objectToUnheld(parts []*part) {
 			j.object(untestedHunk(f))
 		}
 	}
+}
+
+// onePerPlace keeps the first part of each deleted file, and of each line, since a reader would take the others for repeats.
+func (j *judge) onePerPlace(parts []*part) []*part {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(parts, func(p *part) bool {
+		key := p.path
+		if !j.change.deletes(p.path) && p.Line == 0 {
+			key += ":" + p.Function
+		} else if !j.change.deletes(p.path) {
+			key += ":" + strconv.Itoa(p.Line)
+		}
+		defer func() { seen[key] = true }()
+		return seen[key]
+	})
+}
+
+func (f *frozenChange) deletes(name string) bool {
+	return slices.ContainsFunc(f.code, func(file syntax.File) bool { return file.Path == name && file.After == nil })
 }
 
 // withoutCode rules on a change to nothing but tests, documents and settings.

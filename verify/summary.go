@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,10 +23,13 @@ func (j *judge) reason(verdict Verdict) string {
 }
 
 func (j *judge) whatWasBroken() string {
-	if len(j.parts) == 1 {
-		return cmp.Or(j.parts[0].Function, "the changed code")
+	switch {
+	case len(j.parts) != 1:
+		return fmt.Sprintf("any of its %d changed parts", len(j.parts))
+	case j.parts[0].Function == "":
+		return "the changed code"
 	}
-	return fmt.Sprintf("any of its %d changed parts", len(j.parts))
+	return j.parts[0].label()
 }
 
 // howTested answers whether all of the change is held by tests, whoever wrote them.
