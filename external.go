@@ -77,7 +77,7 @@ func (r *run) askExternal(ctx context.Context, prompt string) (string, error) {
 	parts = append(parts, prompts.Render("external", clip.List(r.changedPaths(ctx), maxRecapPaths)), prompt)
 
 	opts := r.gate
-	opts.Policy = external.widen(opts.Policy)
+	opts.Policy, opts.HostScripts = external.widen(opts.Policy), []string{external.Command}
 	ws, err := sandbox.Open(r.workspace.Dir(), opts)
 	if err != nil {
 		return "", err

@@ -60,7 +60,8 @@ func (j *judge) notAccepted(t *trial) {
 	case t.flaky || len(red) > 0 && len(t.stable(red)) == 0:
 		j.object(checkFlaky(f))
 	case len(red) > 0 && slices.Equal(red, j.refused(t)):
-		f.names = labels(red)
+		refusal, _ := j.aboutRefusal(t, red)
+		f.names, f.detail = labels(red), refusal.detail
 		j.sendBack(checkDenied(f))
 	case fails(examined) && fails(delivered):
 		if len(red) > 0 {

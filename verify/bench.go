@@ -115,7 +115,11 @@ func (b *bench) scratchOptions() sandbox.Options {
 	policy := b.opts.Policy
 	policy.Writable = append(slices.Clip(policy.Writable), b.slot.Path("recorder"))
 	policy.Readable = append(slices.Clip(policy.Readable), b.slot.Path(""))
-	return sandbox.Options{Policy: policy, Disposable: true, Hidden: []string{b.stateDir}, Protected: []string{b.dir}}
+	scripts := slices.Concat(b.opts.Setup, b.opts.Accept)
+	for _, suite := range b.opts.Suites {
+		scripts = append(scripts, suite.Command)
+	}
+	return sandbox.Options{Policy: policy, Disposable: true, Hidden: []string{b.stateDir}, Protected: []string{b.dir}, HostScripts: scripts}
 }
 
 // close cannot lose anything: what it fails to remove, the next verdict's sweep does.

@@ -2,10 +2,7 @@ package verify
 
 // This file has every objection that a verdict can raise: its code, its gap, its weight, what it says, and what would close it.
 
-const (
-	allowAccess = "Have tests write to $TMPDIR, or allow the path under the setting `sandbox.writable`."
-	ifObsolete  = "If {it is|they are} obsolete, name {it|them} with `--superseded`."
-)
+const ifObsolete = "If {it is|they are} obsolete, name {it|them} with `--superseded`."
 
 // The project's own tests.
 var (
@@ -62,7 +59,7 @@ var (
 		"The acceptance check {check} did not end within {detail}.", "Mend what hangs, or allow more time with `--check-timeout`.")
 	checkFlaky  = newCause("check_flaky", GapNotMeasured, blocks, "The acceptance check {check} does not end the same way twice.", "Make it dependable.")
 	checkDenied = newCause("check_denied", GapNotMeasured, blocks,
-		"The acceptance check {check} is denied access to something, perhaps by the sandbox, at {names}.", allowAccess)
+		"The acceptance check {check} is denied access to something at {names}.", "{detail}.")
 	checkRedAsDelivered = newCause("check_red_as_delivered", GapStillRed, blocks,
 		"The acceptance check {check} passes under the original tests, but not with the change's own.", "Mend {names}.")
 	checkRewritten = newCause("check_rewritten", GapTestsChanged, blocks,
@@ -132,7 +129,7 @@ var (
 		"{names}, whose tests the change alters, cannot load here, with or without the change: {detail}.", "Install what the tests need.")
 	noResults = newCause("no_results", GapNotMeasured, blocks, "The results of {check} could not be had: {detail}.", "Mend that, and verify again.")
 	denied    = newCause("denied", GapNotMeasured, blocks,
-		"{names} {is|are} denied access to something, perhaps by the sandbox, which could hide a regression.", allowAccess)
+		"{names} {is|are} denied access to something, which could hide a regression.", "{detail}.")
 	overBudget = newCause("over_budget", GapNotMeasured, limits,
 		"Whether any test notices a fault in {names} was not measured: the limit on faults, {detail}, was used up.", "Raise the setting `max_sabotage`, or split the change.")
 	nothingToBreak = newCause("nothing_to_break", GapNotMeasured, limits,

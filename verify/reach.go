@@ -160,7 +160,9 @@ func (j *judge) objectToSilence(t *trial) {
 	switch refused := j.refused(t); {
 	case t.delivered.RanTests && j.has(GapStillRed): // the tests ran, and that has been said
 	case len(refused) > 0:
-		j.object(denied(j.about(t.examined, refused)))
+		if f, _ := j.aboutRefusal(t, refused); !j.has(GapNotMeasured) {
+			j.object(denied(f))
+		}
 	default:
 		j.object(testsCannotRun(f))
 	}

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -76,17 +77,31 @@ func (j *judge) refused(t *trial) []testID {
 		return nil
 	}
 	return where(t.examined.red(), func(id testID) bool {
-		return t.base.of(id).red() && refusal().MatchString(t.examined.outputOf(id))
+		output := t.examined.outputOf(id)
+		return t.base.of(id).red() && (refusal().MatchString(output) || len(j.workspace.Denials(output)) > 0)
 	})
+}
+
+// aboutRefusal is about, with what was denied and what would allow it. It also reports whether that is known.
+func (j *judge) aboutRefusal(t *trial, refused []testID) (facts, bool) {
+	f := j.about(t.examined, refused)
+	var said strings.Builder
+	for _, id := range refused {
+		said.WriteString(t.examined.outputOf(id) + "\n")
+	}
+	denials := j.workspace.Denials(said.String())
+	f.detail = cmp.Or(strings.Join(denials, " "), "If it is the sandbox that denies it, allow what it needs under the setting `sandbox`")
+	return f, len(denials) > 0
 }
 
 // blindSpots rules on red tests that say nothing about the base, since the sandbox stops them or they
 // could not load there. One that uses what the change altered may be a regression.
 func (j *judge) blindSpots(t *trial) {
 	if refused := j.refused(t); len(refused) > 0 {
-		j.leftOut("%s access to something, perhaps by the sandbox. %s", named(refused, "is denied", "are denied"), allowAccess)
-		if j.mayRunAlteredCode(refused) {
-			j.object(denied(j.about(t.examined, refused)))
+		if f, bySandbox := j.aboutRefusal(t, refused); bySandbox || j.mayRunAlteredCode(refused) {
+			j.object(denied(f))
+		} else {
+			j.leftOut("%s access to something. %s.", named(refused, "is denied", "are denied"), f.detail)
 		}
 	}
 	unloaded := where(t.stable(t.examined.with(StatusFailed)), func(id testID) bool { return t.base.of(id) == StatusBroken })

@@ -51,6 +51,10 @@ func parse(args []string) (s *settings, err error) {
 	if s.denyNetwork {
 		s.Policy.DenyNetwork = []sandbox.Purpose{sandbox.Work, sandbox.Check}
 	}
+	if mechanism, err := sandbox.InUse(); s.Forks && err == nil && !mechanism.ShieldsCaches {
+		return s, fmt.Errorf("--forks needs bubblewrap: under %s, one pull request's tests could disturb the caches that another's check uses (%s)",
+			mechanism.Name, mechanism.PassedOver)
+	}
 	if choice != (model.Choice{}) {
 		s.Model, err = choice.Open()
 	}

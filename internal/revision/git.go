@@ -6,22 +6,53 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/gitdir"
 	"github.com/assay/assay/verify/sandbox"
 )
 
 // runGit runs a script in the folder work, with the project in $PROJECT. This is assay's own use of git, on this
-// machine, so the host's Executor has no part in it. It is not confined, since a partial clone and Git LFS must
-// fetch, with the user's credentials.
+// machine, so the host's Executor has no part in it.
 func runGit(ctx context.Context, project, work, script string, env ...string) (sandbox.Exit, error) {
-	ws, err := sandbox.Open(work, sandbox.Options{Policy: sandbox.Policy{Unconfined: true}, Disposable: true})
+	ws, err := sandbox.Open(work, optionsForGit(ctx, project))
 	if err != nil {
 		return sandbox.Exit{}, err
 	}
 	defer ws.Close()
-	return ws.Run(ctx, sandbox.Command{Script: script, Purpose: sandbox.Check, Env: append(env, "PROJECT="+project, "GIT_OPTIONAL_LOCKS=0")})
+	return ws.Run(ctx, sandbox.Command{Script: script, Env: append(env, "PROJECT="+project, "GIT_OPTIONAL_LOCKS=0")})
+}
+
+// optionsForGit confines git if the repository could make it run something that a run has written: by a filter, which may be a
+// script of the project's, or by a setting of its own. Otherwise a partial clone and Git LFS can fetch, with the user's credentials.
+func optionsForGit(ctx context.Context, project string) sandbox.Options {
+	settings, err := gitdir.Settings(ctx, project, sandbox.Policy{}.Environ(sandbox.Work))
+	if err == nil && !slices.ContainsFunc(settings, mayRunProjectCode) {
+		return sandbox.Options{Policy: sandbox.Policy{Unconfined: true}, Disposable: true}
+	}
+	policy := sandbox.Policy{AllowUnconfined: true}
+	if repository, ok := gitdir.Around(project); ok {
+		policy.Readable = []string{repository.Top}
+		for _, fetchedInto := range []string{"objects", "lfs"} {
+			if _, err := os.Stat(filepath.Join(repository.Common, fetchedInto)); err == nil {
+				policy.Writable = append(policy.Writable, filepath.Join(repository.Common, fetchedInto))
+			}
+		}
+	}
+	return sandbox.Options{Policy: policy, Disposable: true, Protected: []string{project}}
+}
+
+func mayRunProjectCode(s gitdir.Setting) bool {
+	section, _, _ := strings.Cut(s.Key, ".")
+	switch {
+	case s.Inert(), s.Key == "core.hookspath", s.Key == "core.fsmonitor": // the scripts override those two
+		return false
+	case s.Scope == "local" || s.Scope == "worktree":
+		return slices.Contains([]string{"core", "credential", "filter", "include", "includeif", "lfs", "protocol", "remote", "url"}, section)
+	}
+	return section == "filter"
 }
 
 // askGit is runGit for a script that reads the file "question", and lists paths in the file "answer".

@@ -7,16 +7,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/assay/assay/internal/gitdir"
 )
 
 // lendRepository makes a .git folder at to that answers as the one at from does. It has its own
 // refs and index and only reads the original's objects, so a check cannot alter the user's repository.
 func lendRepository(from, to string) error {
-	own := pointedAt(from, "gitdir: ", from) // a worktree or a submodule has a file for its .git
-	common := pointedAt(filepath.Join(own, "commondir"), "", own)
-	if !exists(filepath.Join(own, "HEAD")) {
+	repository, ok := gitdir.At(filepath.Dir(from))
+	if !ok {
 		return nil
 	}
+	own, common := repository.Own, repository.Common
 	err := errors.Join(os.MkdirAll(filepath.Join(to, "objects", "info"), 0o755), os.MkdirAll(filepath.Join(to, "refs"), 0o755))
 	for _, name := range []string{"refs", "reftable", "packed-refs", "shallow", "info"} {
 		err = errors.Join(err, copyTree(common, name, to))
@@ -32,20 +34,6 @@ func lendRepository(from, to string) error {
 	return errors.Join(err,
 		os.WriteFile(filepath.Join(to, "config"), config, 0o600),
 		os.WriteFile(filepath.Join(to, "objects", "info", "alternates"), []byte(filepath.Join(common, "objects")+"\n"), 0o600))
-}
-
-// pointedAt returns the folder that a file names after prefix, or fallback if it is no such file.
-func pointedAt(file, prefix, fallback string) string {
-	content, err := os.ReadFile(file)
-	target, ok := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), prefix)
-	switch {
-	case err != nil || !ok:
-		return fallback
-	case filepath.IsAbs(target):
-		return target
-	default:
-		return filepath.Join(filepath.Dir(file), target)
-	}
 }
 
 // copyTree copies a file or folder of from into to. What is not there, or vanishes, is left out.

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -102,9 +103,24 @@ func (w *Workspace) Run(ctx context.Context, cmd Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	exit, err := w.opts.Executor.Exec(ctx, cmd)
+	exit, err := w.exec(ctx, cmd)
 	if w.opts.AfterRun != nil && !trusted.In(ctx) && !cmd.ReadOnly {
 		exit = exit.withNote(w.opts.AfterRun(context.WithoutCancel(ctx)))
+	}
+	return exit, err
+}
+
+// exec adds to a command's output what the sandbox denied it, or took back.
+func (w *Workspace) exec(ctx context.Context, cmd Command) (Exit, error) {
+	putBack := w.watchGit(cmd)
+	exit, err := w.opts.Executor.Exec(ctx, cmd)
+	if exit.Code != 0 {
+		exit = exit.withNote(strings.Join(w.denials(cmd, exit.Output), "\n"))
+	}
+	note, putBackErr := putBack(context.WithoutCancel(ctx))
+	exit.Output = exit.withNote(note).Output
+	if putBackErr != nil {
+		err = errors.Join(err, putBackErr)
 	}
 	return exit, err
 }
@@ -143,6 +159,5 @@ func (w *Workspace) complete(cmd Command) (Command, error) {
 	}
 	cmd.Dir = w.abs(name)
 	cmd.Env = lastOfEach(append(w.opts.Environ(cmd.Purpose), cmd.Env...))
-	cmd.Confinement, err = w.confinement(cmd)
-	return cmd, err
+	return w.confine(cmd)
 }

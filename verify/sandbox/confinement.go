@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/verify/sandbox/internal/confine"
+	"github.com/assay/assay/verify/sandbox/internal/family"
 )
 
 // Confinement is what an [Executor] is to hold a command to. The command may read what is not listed, and write
@@ -18,81 +20,158 @@ type Confinement struct {
 	Project string
 	// Temp is the workspace's private temporary folder, which the command is to get as TMPDIR. It is also in Writable.
 	Temp string
-	// Writable also holds toolchains' caches and what the host adds. What does not exist yet is a folder to make.
+	// Private is hidden from the command, and lasts as long as Temp. An Executor can keep there what is written to Discarded.
+	Private string
+	// Writable also holds what the host adds, and toolchains' caches unless those are in Discarded.
+	// What does not exist yet is a folder to make.
 	Writable []string
+	// Discarded holds the caches of a check. It must be able to write to them, or to stand-ins, without changing them for anyone else.
+	Discarded []string
+	// ReadOnly also holds what the command needs in a hidden folder, such as its toolchains in the home.
 	ReadOnly []string
+	// Guarded holds git's settings and hooks, which are to be read-only if that can be enforced inside a writable folder.
+	// The workspace puts them back after the command in any case.
+	Guarded []string
 	// Hidden is neither read nor written.
 	Hidden []string
+	// Links are the symbolic links on the way to the paths above. One that lies in a hidden folder must still lead there.
+	Links []string
+	// MaxMemory and MaxProcesses are those of the [Policy], with the defaults filled in. Zero is no limit.
+	MaxMemory    int64
+	MaxProcesses int
 	// DenyNetwork is not optional: an Executor that cannot enforce it must return an error.
 	DenyNetwork bool
 	// Optional lets the command run unconfined where the rest cannot be enforced.
 	Optional bool
 }
 
-// Available returns why [Local] cannot confine commands on this machine, or nil if it can.
-func Available() error {
-	if err := confine.Available(); err != nil {
-		return fmt.Errorf("commands cannot be confined: %w", err)
-	}
-	return nil
+// Mechanism is how [Local] confines commands on this machine.
+type Mechanism struct {
+	// Name is "bubblewrap", "Landlock" or "sandbox-exec".
+	Name string
+	// ShieldsCaches says that a check can do nothing to the shared caches. Otherwise it cannot write to them either,
+	// but on Linux it can change their files' modes and times.
+	ShieldsCaches bool
+	// PassedOver says why a stronger mechanism, or a part of this one, is not used. It may be empty.
+	PassedOver string
 }
 
-// enforceable reports whether [Local] confines such a command. It is an error if it must, and cannot.
-func enforceable(denyNetwork, optional bool) (bool, error) {
+// InUse returns the best mechanism that works on this machine, or why none does. It looks once in a process's life.
+func InUse() (Mechanism, error) {
+	m, err := confine.Find()
+	if err != nil {
+		return Mechanism{}, fmt.Errorf("commands cannot be confined: %w", err)
+	}
+	return Mechanism{m.Name, m.Name != confine.Landlock, m.PassedOver}, nil
+}
+
+// Available returns why [Local] cannot confine commands on this machine, or nil if it can.
+func Available() error {
+	_, err := InUse()
+	return err
+}
+
+// enforcer returns what confines such a command under [Local], or nil. It is an error if something must, and cannot.
+func enforcer(denyNetwork, optional bool) (*confine.Mechanism, error) {
+	m, _ := confine.Find()
 	err := Available()
-	switch {
-	case denyNetwork && err == nil:
-		err = confine.CanDenyNetwork()
-	case !denyNetwork && optional:
-		return err == nil, nil
+	if err == nil && denyNetwork {
+		err = m.CanDenyNetwork()
 	}
 	switch {
 	case err == nil:
-		return true, nil
+		return &m, nil
 	case denyNetwork:
-		return false, fmt.Errorf("the network cannot be denied: %w", err)
-	}
-	return false, fmt.Errorf("%w; supply an Executor, or set Policy.AllowUnconfined", err)
-}
-
-// confinement returns nil if the host has switched it off. The paths are looked up for each command, since
-// caches and credentials come and go.
-func (w *Workspace) confinement(cmd Command) (*Confinement, error) {
-	if w.opts.Unconfined {
+		return nil, fmt.Errorf("the network cannot be denied: %w", err)
+	case optional:
 		return nil, nil
 	}
-	temp, err := w.temp.path()
+	return nil, fmt.Errorf("%w; supply an Executor, or set Policy.AllowUnconfined", err)
+}
+
+// confine gives a command its Confinement, unless the host has switched that off. The paths are looked up for each
+// command, since caches and credentials come and go.
+func (w *Workspace) confine(cmd Command) (Command, error) {
+	if cmd.Confinement = nil; w.opts.Unconfined {
+		return cmd, nil
+	}
+	private, err := w.temp.path()
 	if err != nil {
-		return nil, err
+		return cmd, err
 	}
 	c := &Confinement{
-		Project: w.dir, Temp: temp, Writable: []string{temp}, ReadOnly: resolveAll(slices.Concat(w.opts.Readable, w.opts.Protected)),
+		Project: w.dir, Temp: filepath.Join(private, tempName), Private: private,
+		MaxMemory: cmp.Or(w.opts.MaxMemory, family.Memory()/4*3), MaxProcesses: cmp.Or(w.opts.MaxProcesses, DefaultMaxProcesses),
 		DenyNetwork: slices.Contains(w.opts.DenyNetwork, cmd.Purpose), Optional: w.opts.AllowUnconfined,
 	}
+	w.git.once.Do(func() { w.git.settings = w.shareGitSettings(c.Temp) })
+	own, host := placesOf(cmd.Env), placesOf(os.Environ())
+	w.grant(c, cmd, own.caches())
+	w.hide(c, own, host)
+	cmd.Env, cmd.Confinement = lastOfEach(slices.Concat(cmd.Env, w.git.settings.env)), c
+	return cmd, nil
+}
+
+// grant fills in what can be written.
+func (w *Workspace) grant(c *Confinement, cmd Command, caches []string) {
+	c.Writable, c.ReadOnly = []string{c.Temp}, resolveAll(slices.Concat(w.opts.Readable, w.opts.Protected))
 	if cmd.ReadOnly {
 		c.ReadOnly = append(c.ReadOnly, w.dir)
 	} else {
 		c.Writable = append(c.Writable, w.dir)
 	}
-	own, host := placesOf(cmd.Env), placesOf(os.Environ())
-	c.Writable = append(c.Writable, w.withoutPlanted(slices.Concat(own.caches(), w.opts.Writable))...)
-
-	hidden := host.credentials()
-	if own["HOME"] != host["HOME"] {
-		hidden = append(hidden, own.credentials()...)
+	if repository := w.surroundings().repository; repository.Top != "" && !cmd.ReadOnly && !w.opts.Disposable {
+		// Mounted by itself, a .git cannot be renamed to make room for another.
+		c.Writable = append(c.Writable, w.withoutPlanted([]string{repository.Common, repository.Own}, nil)...)
+		if w.guardsGit(cmd) {
+			c.Guarded = repository.Fixed()
+		}
 	}
-	opened := resolveAll(slices.Concat(w.opts.Readable, w.opts.Writable))
-	hidden = slices.DeleteFunc(resolveAll(hidden), func(path string) bool { return slices.Contains(opened, path) })
-	if others := filepath.Dir(temp); !coveredBy(c.Writable, others) { // else nothing new could be made in a writable /tmp
-		hidden = append(hidden, others)
+	writable := slices.Concat(caches, w.opts.Writable)
+	added := w.withoutPlanted(w.opts.Writable, writable)
+	caches = slices.DeleteFunc(w.withoutPlanted(caches, writable), func(cache string) bool { return coveredBy(added, cache) || covers(w.dir, cache) })
+	if c.Writable = append(c.Writable, added...); cmd.Purpose == Check || w.opts.Disposable {
+		c.Discarded = caches
+	} else {
+		c.Writable = append(c.Writable, caches...)
 	}
-	c.Hidden = slices.DeleteFunc(append(hidden, w.hidden...), func(path string) bool { return path == w.dir })
-	return c, nil
 }
 
-// withoutPlanted resolves paths, and drops those that lead through a link which a command could have made.
-func (w *Workspace) withoutPlanted(paths []string) (kept []string) {
-	open := resolveAll(slices.Concat([]string{w.dir}, w.opts.Protected, paths))
+// hide closes the personal folders and the credentials, and then opens in those folders what the command needs.
+func (w *Workspace) hide(c *Confinement, own, host places) {
+	secrets := host.credentials()
+	if own["HOME"] != host["HOME"] {
+		secrets = append(secrets, own.credentials()...)
+	}
+	around := w.surroundings()
+	for _, relative := range around.relatives {
+		secrets = append(secrets, matching(relative, ".env", ".env.*", ".envrc")...)
+	}
+	opened := resolveAll(slices.Concat(w.opts.Readable, w.opts.Writable))
+	secrets = slices.DeleteFunc(resolveAll(secrets), func(path string) bool { return slices.Contains(opened, path) })
+	if others := filepath.Dir(c.Private); !coveredBy(c.Writable, others) { // else nothing new could be made in a writable /tmp
+		secrets = append(secrets, others)
+	}
+	secrets = slices.DeleteFunc(append(secrets, w.hidden...), func(path string) bool { return path == w.dir })
+
+	personal, open := personalFolders(own, host), slices.Concat(c.Writable, c.Discarded, c.ReadOnly)
+	needed := slices.Concat(own.toolchains(personal), w.git.settings.needed)
+	for _, path := range slices.Concat(w.withoutPlanted(needed, c.Writable), resolveAll(around.needed)) {
+		tooWide := slices.ContainsFunc(personal, func(folder string) bool { return covers(path, folder) })
+		if coveredBy(personal, path) && !tooWide && !coveredBy(open, path) && !coveredBy(secrets, path) {
+			c.ReadOnly, open = append(c.ReadOnly, path), append(open, path)
+		}
+	}
+	c.Hidden = append(secrets, slices.DeleteFunc(personal, func(folder string) bool { return coveredBy(open, folder) })...)
+	for _, path := range slices.Concat(needed, around.needed, own.caches(), w.opts.Readable, w.opts.Writable, []string{own["HOME"]}) {
+		_, _ = traceLinks(path, func(link string) { c.Links = append(c.Links, link) }) // a loop leads to nothing
+	}
+}
+
+// withoutPlanted resolves paths, and drops those that lead through a link which a command could have made: one in the
+// project, or in a writable folder.
+func (w *Workspace) withoutPlanted(paths, writable []string) (kept []string) {
+	open := resolveAll(slices.Concat([]string{w.dir}, w.opts.Protected, writable))
 	for _, path := range paths {
 		planted := false
 		resolved, err := traceLinks(path, func(link string) { planted = planted || coveredBy(open, link) })

@@ -29,13 +29,24 @@ func newMachine(t *testing.T) machine {
 	if err := sandbox.Available(); err != nil {
 		testkit.Missing(t, err.Error())
 	}
-	return machine{t, testkit.Project(t, testkit.Files{
+	top, err := os.MkdirTemp("/var/tmp", "assay-test") // commands do not see /tmp
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(top)) })
+	top, err = filepath.EvalSymlinks(top)
+	require.NoError(t, err)
+	testkit.Write(t, top, testkit.Files{
 		"project/f": "mine", "neighbour/f": "theirs", "state/snapshot": "hunter2", "state/0/copy/f": "copy", "state/1/copy/f": "hunter2",
-		"home/notes": "plain", "home/.ssh/id": "hunter2", "home/.aws/credentials": "hunter2", "home/dotfiles/netrc": "hunter2",
+		"home/notes": "hunter2", "home/.ssh/id": "hunter2", "home/.aws/credentials": "hunter2", "home/dotfiles/netrc": "hunter2",
 		"home/.cargo/credentials.toml": "hunter2", "home/.cargo/bin/cargo": "", "home/.cargo/registry/index": "",
 		"home/.npmrc": "//registry.example/:_authToken=hunter2", "home/.config/pip/pip.conf": "# password = x\nindex-url = https://a.example",
 		"home/.m2/settings.xml": "<server><password>hunter2</password></server>", "home/.yarnrc.yml": "npmAuthToken: ${TOKEN}",
-	})}
+	})
+	return machine{t, top}
+}
+
+func uses(mechanism string) bool {
+	inUse, _ := sandbox.InUse()
+	return inUse.Name == mechanism
 }
 
 func (m machine) path(name string) string { return filepath.Join(m.top, name) }
@@ -48,13 +59,15 @@ type cell struct {
 
 func (m machine) open(dir string, opts sandbox.Options) cell {
 	opts.Hidden = []string{m.path("state")}
+	env := append([]string{"TOP=" + m.top, "HOME=" + m.path("home"), "XDG_CONFIG_HOME=", "XDG_CACHE_HOME=", "CARGO_HOME=", "GIT_CONFIG_NOSYSTEM=1"}, opts.Env[sandbox.Work]...)
+	opts.Env = map[sandbox.Purpose][]string{sandbox.Work: env, sandbox.Check: env}
 	return cell{m, open(m.T, m.path(dir), opts)}
 }
 
 // run hands the script to a second shell, so that confinement and not the gate is what stops it.
 func (c cell) run(cmd sandbox.Command) sandbox.Exit {
 	c.Helper()
-	cmd.Env = append(cmd.Env, "TOP="+c.top, "HOME="+c.path("home"), "XDG_CONFIG_HOME=", "CARGO_HOME=", "SCRIPT="+cmd.Script)
+	cmd.Env = append(cmd.Env, "SCRIPT="+cmd.Script)
 	cmd.Script = "printenv SCRIPT | bash"
 	exit, err := c.Run(c.Context(), cmd)
 	require.NoError(c, err)
@@ -74,7 +87,7 @@ func (c cell) cannot(scripts ...string) {
 	for _, script := range scripts {
 		exit := c.run(sandbox.Command{Script: script})
 		assert.False(c, exit.OK(), script)
-		assert.Regexp(c, "Permission denied|not permitted|cross-device", exit.Output, script)
+		assert.Regexp(c, "Permission denied|not permitted|cross-device|Read-only file system|No such file|resource busy", exit.Output, script)
 	}
 }
 
@@ -83,9 +96,10 @@ func TestACommandWritesOnlyWhatIsItsOwn(t *testing.T) {
 	m := newMachine(t)
 	c := m.open("project", sandbox.Options{})
 	c.can("mkdir -p a/b && echo x > a/b/f && ln a/b/f g && mv a/b/f h && rm -r a", `f=$(mktemp) && echo x > $f && mv $f .`,
-		"echo x > /dev/null > /dev/stdout", "head -c1 /dev/urandom", "cat <(echo x) ../neighbour/f ~/notes", "touch ~/.cargo/registry/new")
+		"echo x > /dev/null > /dev/stdout", "head -c1 /dev/urandom", "cat <(echo x) ../neighbour/f", "touch ~/.cargo/registry/new")
 	c.cannot("echo x > ../neighbour/f", "touch ../new", "rm ../neighbour/f", "mv ../neighbour/f .", "ln ../neighbour/f hard",
 		"ln -s ../neighbour/f soft && echo x > soft", "echo x > ~/.cargo/bin/cargo", "echo x > ~/.bashrc", "rm -r ../state")
+	assert.FileExists(t, m.path("state/snapshot"))
 	assert.Equal(t, "theirs", testkit.Read(t, m.top, "neighbour/f"))
 	assert.False(t, c.run(sandbox.Command{Script: "echo x > f", ReadOnly: true}).OK())
 	testkit.Write(t, m.top, testkit.Files{"neighbour/f": "the host is as free as before"})
@@ -105,15 +119,19 @@ func TestTheHostAddsPaths(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	c := m.open("project", sandbox.Options{Policy: sandbox.Policy{
-		Writable: []string{m.path("neighbour"), m.path("project/out")}, Unreadable: []string{m.path("home/notes")}, Readable: []string{m.path("home/.npmrc")},
+		Writable: []string{m.path("shared"), m.path("project/out")}, Unreadable: []string{m.path("neighbour/f")},
+		Readable: []string{m.path("home/.npmrc"), m.path("home/notes")},
 	}})
-	c.can("touch ../neighbour/new", "cat ~/.npmrc", "rmdir out && ln -s ~ out")
-	c.cannot("cat ~/notes", "echo > ~/.npmrc", "echo > out/dotfiles/netrc")
+	c.can("touch ../shared/new", "cat ~/.npmrc ~/notes", "rmdir out && ln -s ~ out")
+	c.cannot("cat ../neighbour/f", "echo > ~/.npmrc", "echo > out/dotfiles/netrc")
 	m.open("project", sandbox.Options{Policy: sandbox.Policy{Unconfined: true}}).can("cat ~/.ssh/id > ../new")
 
-	if runtime.GOOS == "linux" {
-		_, err := sandbox.Open(m.path("project"), sandbox.Options{Policy: sandbox.Policy{Unreadable: []string{m.path("project/f")}}})
+	part := sandbox.Options{Policy: sandbox.Policy{Unreadable: []string{m.path("project/f")}}}
+	if uses("Landlock") {
+		_, err := sandbox.Open(m.path("project"), part)
 		require.ErrorContains(t, err, "cannot be hidden")
+	} else {
+		m.open("project", part).cannot("cat f")
 	}
 }
 
@@ -133,7 +151,14 @@ func TestTheTemporaryFolderIsPrivate(t *testing.T) {
 	first, second := cell{m, ws}, m.open("neighbour", sandbox.Options{})
 	file := strings.TrimSpace(first.run(sandbox.Command{Script: `echo x > $TMPDIR/f && echo $TMPDIR/f`}).Output)
 	first.can("cat " + file)
-	second.cannot("cat "+file, "touch "+os.TempDir()+"/shared")
+	second.cannot("cat " + file)
+	if byName := "/tmp/" + filepath.Base(m.top); uses("bubblewrap") {
+		first.can("echo x > "+byName, "cat "+byName)
+		second.cannot("cat " + byName)
+		assert.NoFileExists(t, byName)
+	} else {
+		first.cannot("touch " + byName)
+	}
 	require.NoError(t, ws.Close())
 	assert.NoDirExists(t, filepath.Dir(file))
 }
@@ -151,6 +176,9 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 	c.cannot(fmt.Sprintf("cat /proc/%d/environ", other.Process.Pid))
 	c.can("cat /proc/self/environ")
 
+	if uses("bubblewrap") {
+		return
+	}
 	// The thread that started the command would let it in, if it were still there.
 	const script = `for f in /proc/$PPID/task/*/environ /proc/$PPID/environ; do read -rn1 c < $f && echo opened $f; done 2>/dev/null; echo tried`
 	var commands sync.WaitGroup
@@ -171,13 +199,16 @@ func TestTheNetworkIsDeniedByPurpose(t *testing.T) {
 	tcp, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer tcp.Close()
-	udp, err := net.ListenPacket("udp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer udp.Close()
-	for _, address := range []net.Addr{tcp.Addr(), udp.LocalAddr()} {
-		script := "echo > /dev/" + address.Network() + "/" + strings.Replace(address.String(), ":", "/", 1)
-		c.can(script)
-		assert.Contains(t, c.run(sandbox.Command{Script: script, Purpose: sandbox.Check}).Output, "not permitted")
+	script := "echo > /dev/tcp/" + strings.Replace(tcp.Addr().String(), ":", "/", 1)
+	c.can(script)
+	assert.Regexp(t, "not permitted|refused", c.run(sandbox.Command{Script: script, Purpose: sandbox.Check}).Output)
+	if uses("bubblewrap") {
+		testkit.Need(t, "python3")
+		const own = `python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); socket.create_connection(s.getsockname())'`
+		assert.Equal(t, sandbox.Exit{}, c.run(sandbox.Command{Script: own, Purpose: sandbox.Check, Env: []string{"HOME=" + os.Getenv("HOME")}}))
+	} else {
+		udp := strings.Replace(script, "tcp", "udp", 1)
+		assert.Contains(t, c.run(sandbox.Command{Script: udp, Purpose: sandbox.Check}).Output, "not permitted")
 	}
 }
 
@@ -187,7 +218,7 @@ func TestAnExecutorIsToldWhatToEnforce(t *testing.T) {
 	m.open("project", sandbox.Options{Policy: sandbox.Policy{Executor: executor, DenyNetwork: []sandbox.Purpose{sandbox.Work}}}).can("make")
 	got := executor.commands[0].Confinement
 	assert.Subset(t, got.Writable, []string{m.path("project"), got.Temp, m.path("home/.cargo/registry")})
-	assert.Subset(t, got.Hidden, []string{m.path("state"), m.path("home/.ssh")})
+	assert.Subset(t, got.Hidden, []string{m.path("state"), m.path("home"), m.path("home/.cargo/credentials.toml")})
 	assert.True(t, got.DenyNetwork)
 	assert.False(t, got.Optional)
 }

@@ -6,6 +6,6 @@
 // an effect that happens elsewhere.
 //
 // The gate guards against accidents: it does not look inside the programs that a script starts. Those are held to
-// a [Confinement], which [Local] enforces with Landlock on Linux and sandbox-exec on macOS. A host that has
-// containers or virtual machines supplies its own [Executor]. The threat model is in docs/security.md.
+// a [Confinement], which [Local] enforces with bubblewrap or Landlock on Linux, and sandbox-exec on macOS. A host
+// that has containers or virtual machines supplies its own [Executor]. The threat model is in docs/security.md.
 package sandbox

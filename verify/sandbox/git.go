@@ -99,13 +99,12 @@ func (g *gate) gitStatus(dir string, args ...string) ([]string, bool) {
 func (g *gate) git(dir string, args ...string) (string, bool) {
 	var stdout strings.Builder
 	script := "exec 2>/dev/null\n" + shell.ReadOnlyGit(args...)
-	cmd := Command{Script: script, Dir: dir, Env: g.opts.Environ(Work), ReadOnly: true, Timeout: gitTimeout, Output: &stdout}
-	confinement, err := g.confinement(cmd)
+	cmd, err := g.confine(Command{Script: script, Dir: dir, Env: g.opts.Environ(Work), ReadOnly: true, Timeout: gitTimeout, Output: &stdout})
 	if err != nil {
 		return "", false
 	}
-	if cmd.Confinement = confinement; confinement != nil {
-		confinement.Optional = true
+	if cmd.Confinement != nil {
+		cmd.Confinement.Optional = true
 	}
 	exit, err := Local{}.Exec(g.ctx, cmd)
 	if err != nil || !exit.OK() {

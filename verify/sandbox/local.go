@@ -16,10 +16,9 @@ const (
 // Local is the default [Executor]. It runs a command on this machine under its [Confinement], in a session of
 // its own, with no terminal and only its Stdin to read. One that has no Confinement gets the host's own rights.
 //
-// The session's processes are killed when the shell exits and when the context ends; at the timeout, they first
-// get a second to act on SIGTERM. If the host dies, the shell's process group is killed.
-// A process that starts a session of its own is never waited for. On Linux it is killed too, unless it has
-// redirected both stdout and stderr, as a daemon does.
+// The command's processes are killed when the shell exits, when the context ends, when they pass a limit and when the
+// host dies; at the timeout, they first get a second to act on SIGTERM. On Linux that includes daemons. Elsewhere a
+// process that starts a session of its own is not found.
 type Local struct{}
 
 // Exec implements [Executor]. It keeps the first 8,000 and the last 16,000 bytes of output,
@@ -31,7 +30,11 @@ func (Local) Exec(ctx context.Context, cmd Command) (Exit, error) {
 	cmd.Timeout = cmp.Or(cmd.Timeout, DefaultTimeout)
 	output := &capture{copyTo: cmd.Output}
 	exit, err := runShell(ctx, cmd, output)
+	note := exit.Output
 	exit.Output = output.String()
+	if exit = exit.withNote(note); exit.Code == 1 && strings.HasPrefix(exit.Output, "bwrap: ") && strings.Count(exit.Output, "\n") == 1 {
+		return Exit{}, fmt.Errorf("set up the sandbox: %s", strings.TrimSpace(exit.Output))
+	}
 	if err == nil && output.copyErr != nil {
 		err = fmt.Errorf("pass on the command's output: %w", output.copyErr)
 	}

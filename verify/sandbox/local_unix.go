@@ -3,12 +3,17 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -16,10 +21,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/assay/assay/verify/sandbox/internal/confine"
+	"github.com/assay/assay/verify/sandbox/internal/family"
+	"github.com/assay/assay/verify/sandbox/internal/standin"
 )
 
 const (
 	termGrace = time.Second
+	// measureEvery is how often a command is held to its limits.
+	measureEvery = 250 * time.Millisecond
 	// maxPipeBytes is the most that an unprivileged process can make a pipe hold.
 	maxPipeBytes = 1 << 20
 	// awaitRelease holds a script back until it is confined and watched. It adds no line, so errors name the right one.
@@ -53,40 +62,77 @@ func runShell(ctx context.Context, cmd Command, output io.Writer) (Exit, error) 
 	}
 	shell := inSession(program, prelude+cmd.Script, cmd.Confinement.environ(cmd.Env))
 	shell.Dir, shell.Stdout, shell.Stderr = cmd.Dir, pipe, pipe
-	input, err := start(shell, cmd.Confinement)
+	input, err := shell.StdinPipe() // closes when the shell has been waited for
+	if err != nil {
+		return Exit{}, err
+	}
+	running, err := start(shell, cmd.Confinement)
 	if err != nil {
 		return Exit{}, fmt.Errorf("start a shell in %s: %w", cmd.Dir, err)
 	}
-	fmt.Fprintln(watchdog, shell.Process.Pid)
+	defer running.release()
+	fmt.Fprintln(watchdog, running.Leader(), running.Mark())
 	var feeding sync.WaitGroup
 	defer feeding.Wait()
 	feeding.Go(func() {
 		defer input.Close()
 		fmt.Fprintf(input, "\n%s", cmd.Stdin) // a script need not read it all
 	})
-	return supervise(ctx, shell, cmd.Timeout)
+	return running.supervise(ctx, shell, cmd)
 }
 
-// start returns the shell's input, which closes when it has been waited for.
-func start(shell *exec.Cmd, c *Confinement) (input io.WriteCloser, err error) {
-	confined := false
+// A job is a command under way.
+type job struct {
+	family.Family
+	wrapped bool // its leader is the sandbox's helper
+	release func()
+}
+
+func start(shell *exec.Cmd, c *Confinement) (j job, err error) {
+	var mechanism *confine.Mechanism
 	if c != nil {
-		if confined, err = enforceable(c.DenyNetwork, c.Optional); err != nil {
-			return nil, err
+		if mechanism, err = enforcer(c.DenyNetwork, c.Optional); err != nil {
+			return j, err
 		}
 	}
-	if input, err = shell.StdinPipe(); err != nil {
-		return nil, err
+	if mechanism == nil {
+		if err := shell.Start(); err != nil {
+			return j, err
+		}
+		return job{family.Adopt(shell.Process.Pid), false, func() {}}, nil
 	}
-	if !confined {
-		return input, shell.Start()
-	}
-	for _, path := range c.Writable {
+	for _, path := range slices.Concat(c.Writable, c.Discarded) {
 		_ = os.MkdirAll(path, 0o755) // it may be a file; a tool that needs it and cannot have it says so
 	}
-	return input, confine.Start(shell, confine.Spec{
-		Project: c.Project, Writable: c.Writable, ReadOnly: c.ReadOnly, Hidden: c.Hidden, DenyNetwork: c.DenyNetwork,
+	spec := confine.Spec{
+		Project: c.Project, Private: c.Private, Writable: c.Writable, Discarded: c.Discarded, ReadOnly: c.ReadOnly, Guarded: c.Guarded,
+		Hidden: c.Hidden, Links: c.Links, DenyNetwork: c.DenyNetwork,
+	}
+	if len(c.Discarded) > 0 && !mechanism.Overlays {
+		if err := useStandIns(shell, &spec); err != nil {
+			return j, fmt.Errorf("make private caches: %w", err)
+		}
+	}
+	j.wrapped = mechanism.Wraps
+	j.release, err = mechanism.Start(shell, spec, func(pid int) { j.Family = family.Adopt(pid) })
+	return j, err
+}
+
+func useStandIns(shell *exec.Cmd, spec *confine.Spec) error {
+	private := filepath.Join(spec.Private, "caches")
+	if err := os.MkdirAll(private, 0o700); err != nil {
+		return err
+	}
+	env, err := standin.Request{Dir: shell.Dir, Private: private, Places: placesOf(shell.Env), Closed: func(path string) bool {
+		resolved, err := followLinks(path)
+		return path != "" && err == nil && coveredBy(spec.Discarded, resolved)
+	}}.Environ()
+	shell.Env = slices.DeleteFunc(shell.Env, func(pair string) bool { // npm reads its variables in any case
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(env, func(other string) bool { return strings.HasPrefix(strings.ToUpper(other), strings.ToUpper(name)+"=") })
 	})
+	shell.Env, spec.Writable = append(shell.Env, env...), append(slices.Clip(spec.Writable), private)
+	return err
 }
 
 func inSession(shell, script string, env []string) *exec.Cmd {
@@ -109,8 +155,8 @@ func startWatchdog() (input io.Writer, stop func(), err error) {
 	}, watchdog.Start()
 }
 
-// supervise waits for the shell, and leaves nothing of its session running.
-func supervise(ctx context.Context, shell *exec.Cmd, timeout time.Duration) (exit Exit, err error) {
+// supervise waits for the shell, and leaves nothing of its family running. If a limit ended it, the exit's Output says which.
+func (j job) supervise(ctx context.Context, shell *exec.Cmd, cmd Command) (exit Exit, err error) {
 	var waitErr error
 	exited := make(chan struct{})
 	go func() {
@@ -118,20 +164,28 @@ func supervise(ctx context.Context, shell *exec.Cmd, timeout time.Duration) (exi
 		waitErr = shell.Wait()
 	}()
 	outlasts := func(limit time.Duration) bool {
-		select {
-		case <-exited:
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(limit):
-			return true
+		for deadline, pause := time.After(limit), measureEvery; exit.Output == ""; {
+			select {
+			case <-exited:
+				return false
+			case <-ctx.Done():
+				err = ctx.Err()
+				return false
+			case <-deadline:
+				return true
+			case <-time.After(pause):
+				began := time.Now()
+				exit.Output = j.excess(cmd.Confinement)
+				pause = max(measureEvery, min(50*time.Since(began), 20*measureEvery)) // many commands at once must not spend the machine on this
+			}
 		}
 		return false
 	}
-	if exit.TimedOut = outlasts(timeout); exit.TimedOut {
-		signalSession(shell.Process.Pid, unix.SIGTERM)
+	if exit.TimedOut = outlasts(cmd.Timeout); exit.TimedOut {
+		j.Warn(j.wrapped)
 		outlasts(termGrace)
 	}
-	signalSession(shell.Process.Pid, unix.SIGKILL)
+	j.End()
 	<-exited
 	if shell.ProcessState == nil {
 		return exit, fmt.Errorf("wait for the shell: %w", waitErr)
@@ -143,36 +197,18 @@ func supervise(ctx context.Context, shell *exec.Cmd, timeout time.Duration) (exi
 	return exit, err
 }
 
-// signalSession signals the leader's group, and the groups that timeout(1) or job control made in its session.
-func signalSession(leader int, signal unix.Signal) {
-	_ = unix.Kill(-leader, signal) // fails if all have gone
-	for _, pid := range processes() {
-		if session, err := unix.Getsid(pid); err != nil || session != leader {
-			continue
-		}
-		if group, err := unix.Getpgid(pid); err == nil && group > 1 && group != leader {
-			_ = unix.Kill(-group, signal)
-		}
+// excess says which limit the job has passed, if any.
+func (j job) excess(c *Confinement) string {
+	if c == nil {
+		return ""
 	}
-}
-
-// killWriters kills the processes that left the session but still print to pipe. It needs Linux's /proc.
-func killWriters(pipe *os.File) {
-	const rounds = 3 // one may start another before it is killed
-	name, err := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", pipe.Fd()))
-	if err != nil {
-		return
+	switch memory, number := j.Exceeds(c.MaxMemory, cmp.Or(c.MaxProcesses, math.MaxInt)); {
+	case memory:
+		return fmt.Sprintf("The sandbox ended the command, which used more than %d MiB of memory. The setting `sandbox.max_memory_mb` (Policy.MaxMemory) allows more.", c.MaxMemory>>20)
+	case number:
+		return fmt.Sprintf("The sandbox ended the command, which had more than %d processes. The setting `sandbox.max_processes` (Policy.MaxProcesses) allows more.", c.MaxProcesses)
 	}
-	for round, found := 0, true; round < rounds && found; round++ {
-		found = false
-		for _, pid := range processes() {
-			stdout, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/1", pid))
-			stderr, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/2", pid))
-			if (stdout == name || stderr == name) && pid != os.Getpid() {
-				found = unix.Kill(pid, unix.SIGKILL) == nil || found
-			}
-		}
-	}
+	return ""
 }
 
 // collect copies what is written to pipe into output. Finish takes what the pipe still holds, without waiting
@@ -191,30 +227,26 @@ func collect(output io.Writer) (pipe *os.File, finish func(), err error) {
 		_ = reader.SetReadDeadline(time.Now())
 		pipe.Close()
 		<-copied
-		if !drain(reader, output) {
-			killWriters(reader)
-		}
+		drain(reader, output)
 		reader.Close()
 	}, nil
 }
 
-// drain copies what a pipe holds, and reports whether it has no writer left.
-func drain(reader *os.File, output io.Writer) (ended bool) {
+// drain copies what a pipe holds.
+func drain(reader *os.File, output io.Writer) {
 	raw, err := reader.SyscallConn()
 	if err != nil {
-		return false
+		return
 	}
 	_ = raw.Control(func(fd uintptr) {
 		buffer := make([]byte, 64<<10)
 		for left := maxPipeBytes; left > 0; {
-			n, err := unix.Read(int(fd), buffer) // os.Pipe made it non-blocking
+			n, _ := unix.Read(int(fd), buffer) // os.Pipe made it non-blocking
 			if n <= 0 {
-				ended = err == nil
 				return
 			}
 			_, _ = output.Write(buffer[:n])
 			left -= n
 		}
 	})
-	return ended
 }

@@ -5,7 +5,10 @@ package sandbox
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func hardLinked(info fs.FileInfo) bool {
@@ -29,4 +32,12 @@ func copyOwner(file *os.File, from fs.FileInfo) error {
 		return nil // some file systems reject even a chown that changes nothing
 	}
 	return file.Chown(int(want.Uid), int(want.Gid))
+}
+
+// couldWrite reports whether this user could write or make a file, if nothing confined them.
+func couldWrite(path string) bool {
+	for !exists(path) && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return unix.Access(path, unix.W_OK) == nil
 }

@@ -39,6 +39,7 @@ func placesOf(env []string) places {
 	p.fallBack("XDG_CACHE_HOME", "$HOME/.cache")
 	p.fallBack("XDG_CONFIG_HOME", "$HOME/.config")
 	p.fallBack("XDG_DATA_HOME", "$HOME/.local/share")
+	p.fallBack("XDG_STATE_HOME", "$HOME/.local/state")
 	p["CACHE"] = p["XDG_CACHE_HOME"]
 	if runtime.GOOS == "darwin" {
 		p["CACHE"] = p.expand("$HOME/Library/Caches")

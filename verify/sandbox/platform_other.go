@@ -18,6 +18,8 @@ func hardLinked(fs.FileInfo) bool { return true }
 // private cannot tell here, where each user has a temporary folder of their own.
 func private(fs.FileInfo) bool { return true }
 
+func couldWrite(string) bool { return true }
+
 func copyOwner(*os.File, fs.FileInfo) error { return errors.ErrUnsupported }
 
 func runShell(context.Context, Command, io.Writer) (Exit, error) {

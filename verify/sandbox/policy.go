@@ -19,6 +19,9 @@ const (
 	Plan               // refuses them, whatever the rules allow
 )
 
+// DefaultMaxProcesses is the default of [Policy.MaxProcesses].
+const DefaultMaxProcesses = 2048
+
 // Policy holds the host's choices about effects. The zero value asks nothing, and runs commands on this
 // machine, confined but with the network.
 type Policy struct {
@@ -33,13 +36,18 @@ type Policy struct {
 
 	// Writable lists absolute paths that commands may write, beside the project, their temporary folder and caches.
 	Writable []string
-	// Unreadable lists absolute paths to hide from commands, beside the usual credential files.
-	// On Linux, [Local] cannot hide a part of the project, and [Open] says so.
+	// Unreadable lists absolute paths to hide from commands, beside home folders and the usual credential files.
+	// Landlock cannot hide a part of the project, and [Open] then says so.
 	Unreadable []string
-	// Readable lists absolute paths that commands may read although they would be hidden, such as an .npmrc.
+	// Readable lists absolute paths that commands may read although they would be hidden, such as an .npmrc
+	// or a folder of data in the home.
 	Readable []string
-	// DenyNetwork lists the purposes whose commands get no network, not even loopback.
+	// DenyNetwork lists the purposes whose commands get no network. Under bubblewrap they have a loopback of their own.
 	DenyNetwork []Purpose
+	// MaxMemory is how many bytes a command's processes may use together, on Linux. Zero is three quarters of the machine's.
+	MaxMemory int64
+	// MaxProcesses is how many processes a command may have at once. Zero is [DefaultMaxProcesses].
+	MaxProcesses int
 	// AllowUnconfined lets commands run with the host's own rights where [Available] fails.
 	AllowUnconfined bool
 	// Unconfined switches confinement off everywhere. The gate stays.
@@ -77,12 +85,14 @@ func (p Policy) validateConfinement() error {
 		}
 	}
 	switch {
+	case p.MaxMemory < 0 || p.MaxProcesses < 0:
+		return errors.New("a limit on a command's memory or processes is negative")
 	case p.Unconfined && len(p.DenyNetwork)+len(p.Unreadable) > 0:
 		return errors.New("with confinement switched off, neither the network nor a path can be denied")
 	case p.Unconfined || !p.local():
 		return nil
 	}
-	_, err := enforceable(len(p.DenyNetwork) > 0, p.AllowUnconfined)
+	_, err := enforcer(len(p.DenyNetwork) > 0, p.AllowUnconfined)
 	return err
 }
 

@@ -7,12 +7,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
+	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -38,21 +38,14 @@ func (f writerFunc) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func pidIn(t *testing.T, output string) int {
-	t.Helper()
-	first, _, _ := strings.Cut(output, "\n")
-	pid, err := strconv.Atoi(first)
-	require.NoError(t, err)
-	return pid
-}
+// sleeper returns a command that waits, and by which its process is found: inside a sandbox, it may have another ID.
+func sleeper() string { return fmt.Sprintf("sleep 600.%d", rand.Uint32()) }
 
-// requireEnds waits for the process whose ID is the first line of output. One that nobody reaps counts as ended.
-func requireEnds(t *testing.T, output string) {
+func requireEnds(t *testing.T, sleeper string) {
 	t.Helper()
-	pid := pidIn(t, output)
 	require.Eventually(t, func() bool {
-		stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-		return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
+		listed, err := exec.CommandContext(t.Context(), "ps", "-A", "-o", "args=").Output()
+		return err == nil && !slices.Contains(strings.Split(string(listed), "\n"), sleeper)
 	}, 20*time.Second, 10*time.Millisecond)
 }
 
@@ -93,26 +86,31 @@ func TestSlowReaderLosesNoOutput(t *testing.T) {
 
 func TestBackgroundChildrenEndWithTheShell(t *testing.T) {
 	testkit.Need(t, "bash")
-	for _, script := range []string{
-		"sleep 600 & echo $!", "set -m; sleep 600 & echo $!", "nohup sleep 600 >/dev/null 2>&1 & echo $!; disown",
-		"( (trap '' HUP TERM; sleep 600) & echo $! )",
-	} {
-		requireEnds(t, run(t, sandbox.Command{Script: script}).Output)
+	scripts := []string{"%s &", "set -m; %s &", "nohup %s >/dev/null 2>&1 & disown", "( (trap '' HUP TERM; %s) & )"}
+	if runtime.GOOS == "linux" {
+		scripts = append(scripts, "setsid %s &", "(setsid env -i %s >/dev/null 2>&1 </dev/null &)")
+	}
+	for _, script := range scripts {
+		child := sleeper()
+		started := fmt.Sprintf(script+"\nuntil ps -A -o args= | grep -qx '%[1]s'; do sleep 0.01; done", child)
+		require.Equal(t, sandbox.Exit{}, run(t, sandbox.Command{Script: started, Timeout: time.Minute}))
+		requireEnds(t, child)
 	}
 }
 
-func TestChildInASessionOfItsOwn(t *testing.T) {
+func TestACommandIsHeldToItsLimits(t *testing.T) {
 	t.Parallel()
-	testkit.Need(t, "python3")
-	const start = `python3 -c 'import subprocess as s; print(s.Popen(["sleep", "600"], start_new_session=True%s).pid)'`
-	daemon := run(t, sandbox.Command{Script: fmt.Sprintf(start, ", stdout=s.DEVNULL, stderr=s.DEVNULL")})
-	require.NoError(t, syscall.Kill(pidIn(t, daemon.Output), syscall.SIGKILL), "a daemon survives")
-
-	attached := run(t, sandbox.Command{Script: fmt.Sprintf(start, "")})
-	if runtime.GOOS != "linux" {
-		require.NoError(t, syscall.Kill(pidIn(t, attached.Output), syscall.SIGKILL))
+	ws := open(t, testkit.Project(t, nil), sandbox.Options{Policy: sandbox.Policy{MaxMemory: 64 << 20, MaxProcesses: 20}})
+	limits := map[string]string{"for i in $(seq 30); do sleep 600 & done; wait": "more than 20 processes. The setting `sandbox.max_processes`"}
+	if runtime.GOOS == "linux" {
+		limits["for i in 1 2 3; do dd if=/dev/zero bs=30M count=1 | sleep 600 & done; wait"] = "more than 64 MiB of memory. The setting `sandbox.max_memory_mb`"
 	}
-	requireEnds(t, attached.Output)
+	for script, want := range limits {
+		exit, err := ws.Run(t.Context(), sandbox.Command{Script: script, Timeout: time.Minute})
+		require.NoError(t, err)
+		assert.Equal(t, 137, exit.Code)
+		assert.Contains(t, exit.Output, want)
+	}
 }
 
 func TestNothingWaitsForAPerson(t *testing.T) {
@@ -147,10 +145,11 @@ func TestTimeoutEndsEveryKindOfHang(t *testing.T) {
 }
 
 func TestTimeoutEndsWhatIgnoresTerm(t *testing.T) {
-	exit := run(t, sandbox.Command{Script: "trap '' TERM; sleep 600 & echo $!; wait", Timeout: time.Second})
+	child := sleeper()
+	exit := run(t, sandbox.Command{Script: "trap '' TERM; " + child + " & wait", Timeout: time.Second})
 	assert.True(t, exit.TimedOut)
 	assert.Equal(t, 137, exit.Code)
-	requireEnds(t, exit.Output)
+	requireEnds(t, child)
 }
 
 func TestTimeoutIsNeverOK(t *testing.T) {
@@ -162,30 +161,33 @@ func TestTimeoutIsNeverOK(t *testing.T) {
 func TestCancelEndsTheCommand(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	exit, err := open(t, testkit.Project(t, nil), sandbox.Options{}).Run(ctx, sandbox.Command{
-		Script: "trap '' TERM; sleep 600 & echo $!; wait", Output: writerFunc(func([]byte) { cancel() }),
+	child := sleeper()
+	_, err := open(t, testkit.Project(t, nil), sandbox.Options{}).Run(ctx, sandbox.Command{
+		Script: "trap '' TERM; " + child + " & sleep 0.1; echo; wait", Output: writerFunc(func([]byte) { cancel() }),
 	})
 	require.ErrorIs(t, err, context.Canceled)
-	requireEnds(t, exit.Output)
+	requireEnds(t, child)
 }
 
 func TestCommandEndsWhenTheHostIsKilled(t *testing.T) {
-	if os.Getenv("ACT_AS_HOST") != "" {
-		_, _ = sandbox.Local{}.Exec(t.Context(), sandbox.Command{Script: "sleep 600 & sleep 0.2; echo $!; wait", Output: os.Stdout})
+	if child := os.Getenv("ACT_AS_HOST"); child != "" {
+		script := "$(command -v setsid) " + child + " & sleep 0.2; echo; wait"
+		_, _ = open(t, os.Getenv("PROJECT"), sandbox.Options{}).Run(t.Context(), sandbox.Command{Script: script, Output: os.Stdout})
 		return
 	}
 	self, err := os.Executable()
 	require.NoError(t, err)
 	host := exec.CommandContext(t.Context(), self, "-test.run=^"+t.Name()+"$")
-	host.Env = append(os.Environ(), "ACT_AS_HOST=1")
+	child := sleeper()
+	host.Env = append(os.Environ(), "ACT_AS_HOST="+child, "PROJECT="+t.TempDir())
 	stdout, err := host.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, host.Start())
-	line, err := bufio.NewReader(stdout).ReadString('\n')
+	_, err = bufio.NewReader(stdout).ReadString('\n')
 	require.NoError(t, err)
 	require.NoError(t, host.Process.Kill())
 	require.Error(t, host.Wait())
-	requireEnds(t, line)
+	requireEnds(t, child)
 }
 
 func TestExecutorGetsACompleteCommand(t *testing.T) {

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/walk"
+	"github.com/assay/assay/verify/sandbox/internal/confine"
 )
 
 // ErrRefused matches every refusal under [errors.Is]. The refusal's message says why, and what to do instead.
@@ -37,12 +37,14 @@ type Options struct {
 	// A note that it returns is added to the output, and makes a command that succeeded fail with status 1.
 	AfterRun func(ctx context.Context) (note string)
 	// Hidden lists absolute folders that are neither read, listed, written nor removed, even inside the project.
-	// A project that itself lies in one of them stays visible. On Linux, only the gate and not confinement
+	// A project that itself lies in one of them stays visible. Under Landlock, only the gate and not confinement
 	// guards one that is inside the project.
 	Hidden []string
 	// Protected lists absolute folders that commands may read but not write, even if they lie in a writable one.
 	// For a scratch copy, it is the folder that the copy stands in for.
 	Protected []string
+	// HostScripts are scripts that the host wrote. Commands can read the files and programs that these name, even in a home folder.
+	HostScripts []string
 	// BeforeWrite is called with the resolved, project-relative path before each write or removal, one call at
 	// a time. An error stops the change. It may read through the Workspace, but not write.
 	BeforeWrite func(path string) error
@@ -81,6 +83,9 @@ type Workspace struct {
 	mode    atomic.Int64
 	asking  chan struct{} // full while the Approver is being asked
 	writing sync.Mutex
+
+	surroundings func() surroundings
+	git          gitState
 }
 
 // Open returns the workspace of the folder dir. The caller must close it.
@@ -94,12 +99,13 @@ func Open(dir string, opts Options) (*Workspace, error) {
 	}
 	w := &Workspace{dir: dir, opts: opts, hidden: resolveAll(slices.Concat(opts.Hidden, opts.Unreadable)), asking: make(chan struct{}, 1)}
 	w.SetMode(opts.Mode)
+	w.surroundings = sync.OnceValue(w.survey)
 	if w.opts.Executor == nil {
 		w.opts.Executor = Local{}
 	}
 	for _, path := range resolveAll(opts.Unreadable) {
-		if runtime.GOOS == "linux" && opts.local() && covers(dir, path) {
-			return nil, fmt.Errorf("%s cannot be hidden from commands, since it is in the project; move it out", path)
+		if m, _ := InUse(); m.Name == confine.Landlock && opts.local() && covers(dir, path) {
+			return nil, fmt.Errorf("%s cannot be hidden from commands, since it is in the project; move it out, or install bubblewrap", path)
 		}
 	}
 	if w.root, err = os.OpenRoot(dir); err != nil {

@@ -31,6 +31,9 @@ type Sandbox struct {
 	Writable    []string `yaml:"writable"`
 	Readable    []string `yaml:"readable"`
 	Hidden      []string `yaml:"hidden"`
+
+	MaxMemoryMB  int `yaml:"max_memory_mb"`
+	MaxProcesses int `yaml:"max_processes"`
 }
 
 // RunMode returns what happens to an effect that no rule matches.
@@ -56,6 +59,8 @@ func (c *Config) Policy() sandbox.Policy {
 		Writable:        fromHome(c.Sandbox.Writable),
 		Readable:        fromHome(c.Sandbox.Readable),
 		Unreadable:      fromHome(c.Sandbox.Hidden),
+		MaxMemory:       int64(c.Sandbox.MaxMemoryMB) << 20,
+		MaxProcesses:    c.Sandbox.MaxProcesses,
 		Unconfined:      c.Sandbox.Off,
 		AllowUnconfined: true,
 	}

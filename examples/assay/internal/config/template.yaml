@@ -59,10 +59,12 @@ version: 1
 ## Commands write only to the project and to caches, and cannot read the usual credential files.
 
 # sandbox:
-#   deny_network: [work, check] # or setup; loopback is denied too
+#   deny_network: [work, check] # or setup
 #   writable: [~/.cache/my-tool]
-#   readable: [~/.npmrc]       # although it would be hidden
-#   hidden: [~/customers]
+#   readable: [~/datasets]     # the home folder is hidden, apart from toolchains
+#   hidden: [/srv/customers]
+#   max_memory_mb: 8000        # of one command; by default three quarters of the machine's
+#   max_processes: 2048        # of one command
 #   off: false                 # true runs commands with all your rights
 
 ## The verdict

@@ -17,13 +17,18 @@ func confinement(ctx context.Context, cfg *config.Config, dir string) Check {
 	if cfg.Sandbox.Off {
 		return Check{name, Warning, "it is switched off, so commands run with all your rights", "remove the key sandbox.off"}
 	}
-	if err := sandbox.Available(); err != nil {
-		return Check{name, Warning, err.Error(), "use Linux with Landlock, or macOS; or run assay in a container"}
+	mechanism, err := sandbox.InUse()
+	if err != nil {
+		return Check{name, Warning, err.Error(), "use Linux with bubblewrap or Landlock, or macOS; or run assay in a container"}
 	}
+	found := "commands are confined by " + mechanism.Name + ", and have the network"
 	if denied := cfg.Sandbox.DenyNetwork; len(denied) > 0 {
-		return Check{name, OK, "commands are confined, with no network for: " + strings.Join(denied, ", "), ""}
+		found = "commands are confined by " + mechanism.Name + ", with no network for: " + strings.Join(denied, ", ")
 	}
-	return Check{name, OK, "commands are confined, and have the network", ""}
+	if mechanism.PassedOver != "" {
+		found += " (" + mechanism.PassedOver + ")"
+	}
+	return Check{name, OK, found, ""}
 }
 
 // open returns the project as checks get it, without the rules, which are about a run's commands.

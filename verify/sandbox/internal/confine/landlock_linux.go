@@ -70,16 +70,37 @@ func newRuleset(spec Spec) (*ruleset, error) {
 	if abi >= abiScopes {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
-	if errno != 0 {
-		return nil, fmt.Errorf("create a Landlock ruleset: %w", errno)
+	r, err := create(attr)
+	if err != nil {
+		return nil, err
 	}
-	r := &ruleset{int(fd), attr.Handled_access_fs}
 	if err := r.fill(spec); err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
+}
+
+func create(attr unix.LandlockRulesetAttr) (*ruleset, error) {
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	if errno != 0 {
+		return nil, fmt.Errorf("create a Landlock ruleset: %w", errno)
+	}
+	return &ruleset{int(fd), attr.Handled_access_fs}, nil
+}
+
+// scopeAbstractSockets keeps the calling thread, and what it starts, from the sockets that have no path, such as a
+// display's, if the kernel can. Bubblewrap cannot while it shares the network, and could not mount under a rule on files.
+func scopeAbstractSockets() error {
+	if abi, _ := landlockABI(); abi < abiScopes {
+		return nil
+	}
+	r, err := create(unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET})
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	return errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), r.enforce())
 }
 
 func (r *ruleset) close() { unix.Close(r.fd) }
@@ -89,10 +110,10 @@ func (r *ruleset) fill(spec Spec) (err error) {
 	if !slices.Contains(spec.Writable, "/dev") {
 		hidden = append(slices.Clip(hidden), "/dev")
 	}
-	for _, path := range slices.Concat([]string{"/"}, spec.ReadOnly, spec.Writable) {
+	for _, path := range slices.Concat([]string{"/"}, spec.ReadOnly, spec.Discarded, spec.Writable) {
 		err = errors.Join(err, r.grantAround(path, accessRead, hidden))
 	}
-	closed := slices.Concat(hidden, spec.ReadOnly)
+	closed := slices.Concat(hidden, spec.ReadOnly, spec.Discarded)
 	for _, path := range slices.Concat(spec.Writable, strings.Fields(devices)) {
 		if path == spec.Project && !slices.Contains(closed, path) {
 			err = errors.Join(err, r.grant(path, accessWrite))

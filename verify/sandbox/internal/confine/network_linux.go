@@ -18,8 +18,15 @@ const (
 // firstX32Call starts a second numbering of the system calls on amd64.
 const firstX32Call = 0x40000000
 
-// CanDenyNetwork returns why [Spec.DenyNetwork] cannot be enforced where confinement is available, or nil.
-func CanDenyNetwork() error {
+// CanDenyNetwork returns why [Spec.DenyNetwork] cannot be enforced, or nil.
+func (m Mechanism) CanDenyNetwork() error {
+	if m.Name == Bubblewrap {
+		return nil
+	}
+	return canFilterSockets()
+}
+
+func canFilterSockets() error {
 	if auditArch() == 0 {
 		return fmt.Errorf("there is no socket filter for %s", runtime.GOARCH)
 	}
@@ -37,7 +44,7 @@ func auditArch() uint32 {
 // denyNetwork keeps the calling thread, and what it starts, from making any socket but a Unix one.
 // Landlock's own rules would not do: they know only TCP and, lately, UDP.
 func denyNetwork() error {
-	if err := CanDenyNetwork(); err != nil {
+	if err := canFilterSockets(); err != nil {
 		return err
 	}
 	const (

@@ -23,6 +23,7 @@ func SeatbeltArgs(spec Spec) []string {
 		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, rule.path))
 		fmt.Fprintf(&profile, rule.format+"\n", fmt.Sprintf(`(param "P%d")`, i))
 	}
+	profile.WriteString("(allow file-read-data (vnode-type DIRECTORY))\n") // build tools list each folder above the project
 	if spec.DenyNetwork {
 		profile.WriteString("(deny network*)\n")
 	}
@@ -38,14 +39,15 @@ func seatbeltRules(spec Spec) (rules []seatbeltRule) {
 			rules = append(rules, seatbeltRule{path, format})
 		}
 	}
-	add("(allow file-read-data file-write* (subpath %s))", spec.Writable...)
-	add("(allow file-read-data (subpath %[1]s)) (deny file-write* (subpath %[1]s))", spec.ReadOnly...)
+	readOnly := slices.Concat(spec.ReadOnly, spec.Discarded, spec.Guarded)
+	add("(allow file-read-data file-write* (subpath %[1]s)) (allow network-outbound (remote unix-socket (subpath %[1]s)))", spec.Writable...)
+	add("(allow file-read-data (subpath %[1]s)) (deny file-write* (subpath %[1]s))", readOnly...)
 	add("(deny file-read-data file-write* (subpath %s))", spec.Hidden...)
 	slices.SortStableFunc(rules, func(a, b seatbeltRule) int { return cmp.Compare(len(a.path), len(b.path)) })
 
 	// Rules go by name, so a folder that leads to a closed path must not be renamed.
 	for _, writable := range spec.Writable {
-		for _, closed := range heldBy(writable, slices.Concat(spec.ReadOnly, spec.Hidden)) {
+		for _, closed := range heldBy(writable, slices.Concat(readOnly, spec.Hidden)) {
 			for dir := path.Dir(closed); len(dir) > len(writable); dir = path.Dir(dir) {
 				add("(deny file-write-unlink (literal %s))", dir)
 			}

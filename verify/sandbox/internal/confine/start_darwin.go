@@ -19,14 +19,18 @@ var probe = sync.OnceValue(func() error {
 	return nil
 })
 
-// Available returns why no process can be confined here, or nil.
-func Available() error { return probe() }
+// Find returns the mechanism that works here, or why there is none.
+func Find() (Mechanism, error) { return Mechanism{Name: Seatbelt, program: sandboxExec}, probe() }
 
-// CanDenyNetwork returns why [Spec.DenyNetwork] cannot be enforced where confinement is available, or nil.
-func CanDenyNetwork() error { return nil }
+// CanDenyNetwork returns why [Spec.DenyNetwork] cannot be enforced, or nil.
+func (Mechanism) CanDenyNetwork() error { return nil }
 
-// Start is cmd.Start under a spec.
-func Start(cmd *exec.Cmd, spec Spec) error {
-	cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec}, SeatbeltArgs(spec), []string{cmd.Path}, cmd.Args[1:])
-	return cmd.Start()
+// Start is cmd.Start under a spec. It calls started with the process, and release is for when that has ended.
+func (m Mechanism) Start(cmd *exec.Cmd, spec Spec, started func(pid int)) (release func(), err error) {
+	cmd.Path, cmd.Args = m.program, slices.Concat([]string{m.program}, SeatbeltArgs(spec), []string{cmd.Path}, cmd.Args[1:])
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	started(cmd.Process.Pid)
+	return func() {}, nil
 }

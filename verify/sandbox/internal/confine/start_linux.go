@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,15 +15,35 @@ import (
 // Landlock binds them. Others would let it read the environment of any process.
 const keptCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
 
-// Available returns why no process can be confined here, or nil.
-func Available() error {
-	_, err := landlockABI()
-	return err
+var find = sync.OnceValues(func() (Mechanism, error) {
+	m, passedOver := findBubblewrap()
+	if passedOver == nil {
+		return m, nil
+	}
+	if _, err := landlockABI(); err != nil {
+		return Mechanism{}, fmt.Errorf("%w, and %w", passedOver, err)
+	}
+	return Mechanism{Name: Landlock, PassedOver: passedOver.Error()}, nil
+})
+
+// Find returns the best mechanism that works here, or why there is none.
+func Find() (Mechanism, error) { return find() }
+
+// Start is cmd.Start under a spec. It calls started before the process can have started another, and release is for
+// when all of them have ended. The process must not run untrusted code before Start has returned: until then
+// it shares its confinement with a thread of the caller's, through which it could read the caller's memory.
+func (m Mechanism) Start(cmd *exec.Cmd, spec Spec, started func(pid int)) (release func(), err error) {
+	if m.Name == Bubblewrap {
+		return m.startBubblewrap(cmd, spec, started)
+	}
+	if err := startLandlock(cmd, spec); err != nil {
+		return nil, err
+	}
+	started(cmd.Process.Pid)
+	return func() {}, nil
 }
 
-// Start is cmd.Start under a spec. The process must not run untrusted code before Start has returned: until then
-// it shares its confinement with a thread of the caller's, through which it could read the caller's memory.
-func Start(cmd *exec.Cmd, spec Spec) error {
+func startLandlock(cmd *exec.Cmd, spec Spec) error {
 	rules, err := newRuleset(spec)
 	if err != nil {
 		return err

@@ -9,11 +9,13 @@ import (
 	"runtime"
 )
 
-// Available returns why no process can be confined here.
-func Available() error { return fmt.Errorf("%w on %s", errors.ErrUnsupported, runtime.GOOS) }
+// Find returns why no process can be confined here.
+func Find() (Mechanism, error) {
+	return Mechanism{}, fmt.Errorf("%w on %s", errors.ErrUnsupported, runtime.GOOS)
+}
 
 // CanDenyNetwork returns why the network cannot be denied here.
-func CanDenyNetwork() error { return Available() }
+func (Mechanism) CanDenyNetwork() error { return errors.ErrUnsupported }
 
 // Start starts nothing here.
-func Start(*exec.Cmd, Spec) error { return Available() }
+func (Mechanism) Start(*exec.Cmd, Spec, func(int)) (func(), error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,62 @@
+package standin
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A way is what becomes of an entry of a shared cache.
+type way int
+
+const (
+	linked  way = iota
+	entered     // a folder that can take new entries; a file is linked
+	leftOut     // such as a lock, which a tool opens for writing
+)
+
+func choose(leaveOut, enter bool) way {
+	switch {
+	case leaveOut:
+		return leftOut
+	case enter:
+		return entered
+	}
+	return linked
+}
+
+// mirror makes a stand-in at to, unless there is one. It is built in a folder of a new name, so no link that a command
+// has left can lead it elsewhere. What cannot be read is left out, for the toolchain to fetch or build again.
+func mirror(from, to string, wayOf func(name string) way) error {
+	if _, err := os.Lstat(to); err == nil {
+		return nil
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(to), "draft")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	err = fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return nil
+		}
+		switch way := wayOf(name); {
+		case way == entered && entry.IsDir():
+			return os.Mkdir(filepath.Join(draft, name), 0o755)
+		case way != leftOut:
+			err = os.Symlink(filepath.Join(from, name), filepath.Join(draft, name))
+		}
+		if err == nil && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(draft, to); !errors.Is(err, fs.ErrExist) { // another command may have come first
+		return err
+	}
+	return nil
+}
