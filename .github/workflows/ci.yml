@@ -24,5 +24,20 @@ jobs:
           check-latest: true
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 # or Ubuntu refuses bubblewrap its namespaces
       - run: .ci/run
       - run: .ci/vulnerabilities
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+          check-latest: true
+          cache-dependency-path: "**/go.sum"
+      - run: go test ./verify/sandbox/... ./snapshot/... ./examples/quickstart
