@@ -29,16 +29,20 @@ type section struct {
 	problem string
 }
 
-// splitDiff finds the sections of a diff, and returns the other lines too. Gitdiff would pass over a hunk's
-// lines beyond those that its header counts, and so lose a part of the change in silence.
+// splitDiff finds the sections of a diff, and returns the text's lines with the diff's own left blank. Gitdiff would pass
+// over a hunk's lines beyond those that its header counts, and so lose a part of the change in silence.
 func splitDiff(text string) (sections []section, rest []string) {
 	lines := diffLines(text)
+	rest = slices.Repeat([]string{"\n"}, len(lines))
 	inGitHeader := false
 	for at := 0; at < len(lines); {
 		n, problem := 1, ""
 		switch ahead := lines[at:]; {
 		case strings.HasPrefix(ahead[0], gitHeader):
 			sections, inGitHeader = append(sections, section{line: at + 1}), true
+			if strings.Contains(strings.TrimRight(ahead[0], "\r\n"), "\r") { // git quotes one that is part of a name
+				problem = hasBareEnds
+			}
 		case namesFiles(ahead):
 			if !inGitHeader {
 				sections = append(sections, section{line: at + 1})
@@ -47,7 +51,7 @@ func splitDiff(text string) (sections []section, rest []string) {
 		case strings.HasPrefix(ahead[0], "@@") && len(sections) > 0:
 			n, problem = measureHunk(ahead)
 		case !inGitHeader || !isExtendedHeader(ahead[0]):
-			rest, inGitHeader = append(rest, ahead[0]), false
+			rest[at], inGitHeader = ahead[0], false
 		}
 		if len(sections) > 0 {
 			last := &sections[len(sections)-1]
@@ -121,28 +125,30 @@ func goesOn(lines []string) bool {
 }
 
 func readDiff(sections []section) (Patch, error) {
-	patch := make(Patch, len(sections))
+	patch, known := make(Patch, len(sections)), rootsOf(sections)
 	for i, s := range sections {
 		var problem string
-		if patch[i], problem = s.block(); problem != "" {
-			return nil, &ParseError{Block: i + 1, Line: s.line, Path: s.path(), Reason: problem}
+		if patch[i], problem = s.block(known); problem != "" {
+			return nil, &ParseError{Block: i + 1, Line: s.line, Path: s.path(known), Reason: problem}
 		}
 	}
 	return patch, nil
 }
 
-func (s section) block() (_ Block, problem string) {
-	files, _, err := gitdiff.Parse(strings.NewReader(strings.Join(s.lines, "") + "\n")) // binary data ends with a blank line
+func (s section) block(known roots) (_ Block, problem string) {
+	text, problem := s.regular(known)
+	if problem = cmp.Or(s.problem, problem); problem != "" {
+		return Block{}, problem
+	}
+	files, _, err := gitdiff.Parse(strings.NewReader(text))
 	switch {
-	case s.problem != "":
-		return Block{}, s.problem
 	case err != nil:
 		return Block{}, errorPlace().ReplaceAllString(err.Error(), "")
 	case len(files) != 1:
 		return Block{}, "its header cannot be read"
 	}
 	file := files[0]
-	block := Block{Action: Modify, Path: s.withoutRoot(cmp.Or(file.NewName, file.OldName)), diff: file}
+	block := Block{Action: Modify, Path: cmp.Or(s.path(known), file.NewName, file.OldName), diff: file}
 	switch {
 	case file.IsBinary && file.BinaryFragment == nil && !file.IsDelete:
 		return Block{}, "it lacks the content of a binary file; make it with git diff --binary"
@@ -158,40 +164,4 @@ func (s section) block() (_ Block, problem string) {
 		return Block{}, "it has no hunk"
 	}
 	return block, ""
-}
-
-// withoutRoot drops the first folder of a name in a plain diff, if that only tells the two sides apart, as
-// a/ and b/ do. Gitdiff has done so for git's.
-func (s section) withoutRoot(name string) string {
-	if strings.HasPrefix(s.lines[0], gitHeader) {
-		return name
-	}
-	before, after := headerName(s.lines[0]), headerName(s.lines[1])
-	oldRoot, _, _ := strings.Cut(before, "/")
-	newRoot, _, _ := strings.Cut(after, "/")
-	root, inside, nested := strings.Cut(name, "/")
-	if before == noFile || after == noFile {
-		nested = nested && (root == "a" || root == "b")
-	}
-	if nested && oldRoot != newRoot {
-		return inside
-	}
-	return name
-}
-
-func headerName(line string) string {
-	name, _, _ := strings.Cut(strings.TrimSuffix(line[len("+++ "):], "\n"), "\t")
-	return strings.Trim(name, `"`)
-}
-
-// path names the file of a section that may be malformed.
-func (s section) path() string {
-	if names, isGit := strings.CutPrefix(s.lines[0], gitHeader); isGit {
-		_, name, _ := strings.Cut(strings.ReplaceAll(strings.TrimSpace(names), `"`, ""), " b/")
-		return name
-	}
-	if name := headerName(s.lines[1]); name != noFile {
-		return s.withoutRoot(name)
-	}
-	return s.withoutRoot(headerName(s.lines[0]))
 }

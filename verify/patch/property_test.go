@@ -94,7 +94,8 @@ func TestTheDiffOfTwoTreesTurnsOneIntoTheOther(t *testing.T) {
 			from, to := lay(t, first), lay(t, d.vary(first))
 			ours := snapshotDiff(t, from, to)
 			gits := testkit.Shell(t, t.TempDir(), fmt.Sprintf(`git init -q . && git --work-tree=%q add -A && tree=$(git write-tree) &&
-				git --work-tree=%q add -A && git diff --cached --binary -C -U%d $tree`, from, to, d.IntN(4)))
+				git --work-tree=%q add -A && git -c diff.%s diff --cached --binary -C -U%d $tree`,
+				from, to, []string{"noprefix=false", "noprefix", "mnemonicPrefix"}[seed%3], d.IntN(4)))
 			for _, diff := range []string{ours, gits} {
 				dir := lay(t, first)
 				require.NoError(t, apply(t, dir, diff), diff)

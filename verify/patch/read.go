@@ -53,6 +53,9 @@ func Read(text string) (Patch, error) {
 		text, _ = textfile.Decode([]byte(text))
 	}
 	sections, rest := splitDiff(blocks.WithoutThinking(strings.TrimPrefix(text, "\uFEFF")))
+	if err := garbledDiff(rest, len(sections) > 0); err != nil {
+		return nil, err
+	}
 	if len(sections) > 0 && !holdsEdits(rest) {
 		return readDiff(sections)
 	}
