@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/glob"
 	"github.com/assay/assay/internal/textfile"
 	"github.com/assay/assay/verify/sandbox"
 )
@@ -82,7 +83,7 @@ func Glob(ctx context.Context, ws *sandbox.Workspace, in GlobArgs) (string, erro
 	}
 	out := page{maxLines: maxNames}
 	err = walk(ctx, ws.FS(), start, func(name string, _ fs.DirEntry) bool {
-		if !doublestar.MatchUnvalidated(pattern, within(start, name)) || strings.HasSuffix(pattern, "*") && isBinary(ws.FS(), name) {
+		if !glob.Fits(within(start, name), pattern) || strings.HasSuffix(pattern, "*") && isBinary(ws.FS(), name) {
 			return true
 		}
 		return out.add(display(name))
@@ -180,7 +181,7 @@ func (in GrepArgs) compile() (*regexp.Regexp, error) {
 
 // selects matches the glob against a file's name, and against its path from the project and from start.
 func (in GrepArgs) selects(start, name string) bool {
-	matches := func(name string) bool { return doublestar.MatchUnvalidated(path.Clean(in.Glob), name) }
+	matches := func(name string) bool { return glob.Fits(name, path.Clean(in.Glob)) }
 	return in.Glob == "" || matches(path.Base(name)) || matches(name) || matches(within(start, name))
 }
 

@@ -29,8 +29,8 @@ type Rule struct {
 	Kind Kind
 	// Pattern selects effects of that kind, or all of them if it is empty.
 	//
-	// For a write it is a glob on the project-relative path, such as "docs/**/*.md", or a folder. To ask and
-	// to deny also hold for the writes that a script shows.
+	// For a write it is a glob on the project-relative path, such as "docs/**/*.md", or a folder. Brackets and
+	// braces also stand for themselves, as in "pages/[slug]/**". To ask and to deny also hold for the writes that a script shows.
 	//
 	// For a host's tool it is a name, and for a command the words of one simple command, in which * stands for any text:
 	// "git push *" matches git push with any arguments, or with none. A script is allowed only if each of its
@@ -57,11 +57,13 @@ func validateGlob(pattern string) error {
 	return nil
 }
 
-func (r Rule) matches(subject string) bool {
+func (r Rule) matches(project fs.FS, subject string) bool {
 	switch {
 	case r.Pattern == "":
 		return true
-	case r.Kind == KindWrite && runtime.GOOS == "darwin" && r.Action != Allow: // its file systems usually ignore case
+	case r.Kind == KindWrite && r.Action == Allow:
+		return glob.Grants(project, subject, r.Pattern)
+	case r.Kind == KindWrite && runtime.GOOS == "darwin": // its file systems usually ignore case
 		return glob.Match(strings.ToLower(subject), strings.ToLower(r.Pattern))
 	case r.Kind == KindWrite:
 		return glob.Match(subject, r.Pattern)
@@ -91,7 +93,7 @@ func (w *Workspace) ruled(action Action, kind Kind, subjects ...string) (string,
 		if rule.Action != action || rule.Kind != kind {
 			continue
 		}
-		if i := slices.IndexFunc(subjects, rule.matches); i >= 0 {
+		if i := slices.IndexFunc(subjects, func(subject string) bool { return rule.matches(w.FS(), subject) }); i >= 0 {
 			return subjects[i], true
 		}
 	}
@@ -106,5 +108,5 @@ func (w *Workspace) Editable(path string) bool {
 }
 
 func (w *Workspace) editable(name string) bool {
-	return len(w.opts.Editable) == 0 || glob.Match(name, w.opts.Editable...)
+	return len(w.opts.Editable) == 0 || glob.Grants(w.FS(), name, w.opts.Editable...)
 }
