@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -21,7 +22,8 @@ type Client struct {
 // A Status is what [Connect] found of one server.
 type Status struct {
 	Name string
-	// Err says why the server did not start. It then has no tools and is no resource.
+	// Err says why the server did not start, or why its Capture or Restore cannot work. It then has no
+	// tools and is no resource.
 	Err error
 	// Offered holds the names by which the model calls the tools inside the fence.
 	Offered []string
@@ -59,7 +61,7 @@ func Connect(ctx context.Context, configs ...Config) (*Client, error) {
 	for i, o := range offers {
 		c.statuses, c.tools = append(c.statuses, o.Status), append(c.tools, o.tools...)
 		if o.Err == nil && len(configs[i].hooks()) > 0 {
-			c.resources = append(c.resources, c.links[i].resource())
+			c.resources = append(c.resources, o.resource)
 		}
 	}
 	return c, nil
@@ -74,12 +76,14 @@ func (c *Client) Resources() []assay.Resource { return slices.Clone(c.resources)
 // Statuses returns what became of each Config, in their order.
 func (c *Client) Statuses() []Status { return slices.Clone(c.statuses) }
 
-// Warnings returns a line for each server that did not start, and for each of a [Status]'s Problems.
+// Warnings returns a line for each server that is left out, and for each of a [Status]'s Problems.
 // They may hold a server's words: show them as text.
 func (c *Client) Warnings() []string {
 	var warnings []string
 	for _, status := range c.statuses {
-		if status.Err != nil {
+		if errors.Is(status.Err, errNoSnapshot) {
+			warnings = append(warnings, fmt.Sprintf("MCP server %s is left out, because %v", status.Name, status.Err))
+		} else if status.Err != nil {
 			warnings = append(warnings, fmt.Sprintf("MCP server %s did not start, so its tools are left out: %v", status.Name, status.Err))
 		}
 		for _, problem := range status.Problems {

@@ -179,8 +179,8 @@ func TestConcurrentCallsGetTheirOwnReplies(t *testing.T) {
 func TestAResourceUsesToolsOutsideTheFence(t *testing.T) {
 	t.Parallel()
 	config := untidy("")
-	config.Allow, config.StateProbe = []string{"set"}, "get"
-	config.Capture, config.Restore = `save {"text": "{path}"}`, `load {"text": "{path}"}`
+	config.Allow, config.StateProbe = []string{"set"}, "mcp:app__get"
+	config.Capture, config.Restore = `mcp:app__save {"text": "{path}"}`, `load {"text": "{path}"}`
 	servers := connect(t, config)
 	require.Len(t, servers.Resources(), 1)
 	resource, path := servers.Resources()[0], filepath.Join(t.TempDir(), `a "quoted\ name`)
@@ -197,4 +197,28 @@ func TestAResourceUsesToolsOutsideTheFence(t *testing.T) {
 	require.NoError(t, resource.Restore(t.Context(), path))
 	assert.Equal(t, "before", probe())
 	assert.FileExists(t, path)
+}
+
+func TestAServerWhoseSnapshotCannotWorkIsLeftOut(t *testing.T) {
+	t.Parallel()
+	for want, calls := range map[string][2]string{
+		`it has no tool "export"`:                   {"export", "load"},
+		`it has no tool "import"`:                   {"save", "import"},
+		`it has no tool "mcp:other__save"`:          {"mcp:other__save", "load"},
+		`its tool "load" needs the argument "from"`: {"save", "load"},
+	} {
+		config := untidy("strict")
+		config.Capture, config.Restore = calls[0]+` {"text": "{path}"}`, calls[1]+` {"text": "{path}"}`
+		servers := connect(t, config)
+		assert.Equal(t, []string{"MCP server app is left out, because its snapshot cannot work: " + want}, servers.Warnings())
+		assert.Empty(t, servers.Tools())
+		assert.Empty(t, servers.Resources())
+	}
+}
+
+func TestACursorThatNeverMovesGivesEachToolOnce(t *testing.T) {
+	t.Parallel()
+	config := untidy("stuck")
+	config.Allow = []string{"echo"}
+	assert.Equal(t, []mcp.Status{{Name: "app", Offered: []string{"app__echo"}, Withheld: []string{"wipe"}}}, connect(t, config).Statuses())
 }

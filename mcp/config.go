@@ -54,7 +54,8 @@ type Config struct {
 	Timeout time.Duration
 
 	// StateProbe, Capture and Restore make the server an [assay.Resource]. Each is the server's own
-	// name for a tool, which need not pass the fence, and then optionally a JSON object of arguments.
+	// name for a tool, or mcp:SERVER__TOOL, and then optionally a JSON object of arguments. The tool
+	// need not pass the fence.
 	// StateProbe's reply must change when the server's state does.
 	StateProbe string
 	// Capture saves that state in the file "{path}", and Restore loads it: `save {"to": "{path}"}`.

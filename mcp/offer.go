@@ -28,7 +28,8 @@ const (
 // An offer is what one server adds to the model's tools.
 type offer struct {
 	Status
-	tools []assay.Tool
+	tools    []assay.Tool
+	resource assay.Resource
 }
 
 // offer starts the server, and puts its tools through the fence.
@@ -38,12 +39,13 @@ func (l *link) offer(ctx context.Context) offer {
 	if o.Err = l.use(ctx, func(_ context.Context, s *session) error { listed = s.tools; return nil }); o.Err != nil {
 		return o
 	}
+	if o.resource, o.Err = l.resource(listed); o.Err != nil {
+		l.close()
+		return o
+	}
 	names := safeNames(l.config.Name, listed)
 	for _, tool := range listed {
 		name := names[tool.Name]
-		if slices.Contains(o.Offered, name) {
-			continue
-		}
 		if hint := tool.Annotations.ReadOnlyHint; !l.config.admits(tool.Name, hint != nil && *hint) {
 			o.Withheld = append(o.Withheld, tool.Name)
 			continue
@@ -78,15 +80,13 @@ func (l *link) tool(ownName string, spec providers.ToolSpec) assay.Tool {
 
 // misfits returns a line for each name in c that no listed tool has.
 func (c Config) misfits(listed []protocol.Tool) (problems []string) {
-	wanted := slices.Clone(c.Allow)
-	for _, h := range c.hooks() {
-		tool, _ := h.parts()
-		wanted = append(wanted, tool)
-	}
-	for _, pattern := range wanted {
+	for _, pattern := range c.Allow {
 		if !slices.ContainsFunc(listed, func(tool protocol.Tool) bool { return matches(pattern, tool.Name) }) {
 			problems = append(problems, fmt.Sprintf("it has no tool %q", pattern))
 		}
+	}
+	if _, err := hook(c.StateProbe).bind(c.Name, listed); err != nil && c.StateProbe != "" {
+		problems = append(problems, err.Error())
 	}
 	return problems
 }
@@ -98,10 +98,8 @@ var unsafeInName = lazy.Regexp(`[^a-zA-Z0-9_-]`)
 func safeNames(server string, listed []protocol.Tool) map[string]string {
 	names, uses := map[string]string{}, map[string]int{}
 	for _, tool := range listed {
-		if _, twice := names[tool.Name]; !twice {
-			names[tool.Name] = server + "__" + unsafeInName().ReplaceAllString(tool.Name, "_")
-			uses[names[tool.Name]]++
-		}
+		names[tool.Name] = server + "__" + unsafeInName().ReplaceAllString(tool.Name, "_")
+		uses[names[tool.Name]]++
 	}
 	for own, name := range names {
 		if len(name) > maxNameBytes || uses[name] > 1 && name != server+"__"+own {

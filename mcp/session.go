@@ -112,20 +112,28 @@ func (s *session) greet(ctx context.Context) error {
 	return err
 }
 
+// listTools keeps each tool once. A cursor may repeat while it brings new tools, since what it means is the server's affair.
 func (s *session) listTools(ctx context.Context) error {
 	var request protocol.ListToolsRequest
+	names, cursors := map[string]bool{}, map[protocol.Cursor]bool{}
 	for range maxPages {
 		page, err := s.client.ListToolsByPage(ctx, request)
 		if err != nil {
 			return err
 		}
-		if s.tools = append(s.tools, page.Tools...); len(s.tools) > maxTools {
+		had := len(s.tools)
+		for _, tool := range page.Tools {
+			if !names[tool.Name] {
+				names[tool.Name], s.tools = true, append(s.tools, tool)
+			}
+		}
+		if len(s.tools) > maxTools {
 			break
 		}
-		if page.NextCursor == "" {
+		if page.NextCursor == "" || cursors[page.NextCursor] && len(s.tools) == had {
 			return nil
 		}
-		request.Params.Cursor = page.NextCursor
+		request.Params.Cursor, cursors[page.NextCursor] = page.NextCursor, true
 	}
 	return errEndless
 }

@@ -35,11 +35,13 @@ fence read_only; if it marks no tool as read-only, its tools are listed for you 
 	flags.StringVar(&server.Snapshot.Capture, "capture", "", "a `CALL` that saves the state, as in: save {\"to\": \"{path}\"}")
 	flags.StringVar(&server.Snapshot.Restore, "restore", "", "a `CALL` that loads it again")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		switch {
-		case len(args) < 2:
+		switch dashes := cmd.ArgsLenAtDash(); {
+		case len(args) < 2 || dashes == 0:
 			return usageError(cmd, "give the server's name, and then its URL or its command")
 		case len(args) == 2 && strings.Contains(args[1], "://"):
 			server.Name, server.URL = args[0], args[1]
+		case dashes != 1: // a stray word must not be started as a program
+			return usageError(cmd, fmt.Sprintf("%q is neither a URL nor after --: put -- before the command, and commas between the tools of --allow", stray(args)))
 		default:
 			server.Name, server.Command, server.Args = args[0], args[1], args[2:]
 		}
@@ -50,6 +52,14 @@ fence read_only; if it marks no tool as read-only, its tools are listed for you 
 		return m.add(cmd, server)
 	}
 	return cmd
+}
+
+// stray returns the first word after the server's name that is not its URL.
+func stray(args []string) string {
+	if strings.Contains(args[1], "://") {
+		return args[2]
+	}
+	return args[1]
 }
 
 func variables(entries []string) map[string]string {
@@ -142,7 +152,7 @@ func (m *mcpAdmin) admit(cmd *cobra.Command, server *config.Server) (servers.Rep
 	case err != nil:
 		return report, err
 	case report.Health == servers.Failed:
-		return report, fmt.Errorf("%s is not added, because it did not start (--no-health skips this check): %s", server.Name, report.Error)
+		return report, fmt.Errorf("%s is not added, because it failed its check (--no-health skips that): %s", server.Name, report.Error)
 	case choosing && len(report.Offered) == 0:
 		return report, fmt.Errorf("%s marks no tool as read-only: use --allow, or allow in JSON, to choose from [%s]", server.Name, strings.Join(report.Withheld, ","))
 	default:

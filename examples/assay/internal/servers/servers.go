@@ -4,15 +4,20 @@ package servers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/assay/assay"
 	"github.com/assay/assay/examples/assay/internal/config"
 	"github.com/assay/assay/mcp"
+	"github.com/assay/assay/snapshot"
 )
 
 // The states of health.
@@ -86,7 +91,7 @@ func Describe(entry config.Server) Report {
 	return r.failedBy(entry.Validate())
 }
 
-// Check starts a server, lists its tools and stops it.
+// Check starts a server, lists its tools, has it save its state if it has a snapshot, and stops it.
 func Check(ctx context.Context, project string, entry config.Server) Report {
 	r := Describe(entry)
 	filled, err := entry.Library(project)
@@ -100,7 +105,36 @@ func Check(ctx context.Context, project string, entry config.Server) Report {
 	defer client.Close()
 	status := client.Statuses()[0]
 	r.Health, r.Offered, r.Withheld, r.Problems = OK, list(status.Offered), list(status.Withheld), list(status.Problems)
+	for _, resource := range client.Resources() {
+		if err := tryCapture(ctx, resource); err != nil {
+			return r.failedBy(fmt.Errorf("its snapshot cannot work: %w", err))
+		}
+	}
 	return r.failedBy(status.Err)
+}
+
+// tryCapture does what a run does first, in the state folder like a run, and throws the result away.
+func tryCapture(ctx context.Context, resource assay.Resource) error {
+	if resource.Capture == nil {
+		return nil
+	}
+	store, err := snapshot.Open("")
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(store.Dir(), "capture-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, resource.Name)
+	if err := resource.Capture(ctx, path); err != nil {
+		return err
+	}
+	if _, err := os.Lstat(path); err != nil {
+		return errors.New("capture wrote nothing to {path}")
+	}
+	return nil
 }
 
 func (r Report) failedBy(err error) Report {
