@@ -1,15 +1,23 @@
 package assay
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/glob"
+	"github.com/assay/assay/internal/walk"
 )
 
+// ErrChangeGone means that a run is done already, but that the task's folder lacks its change. [ReadRun] has its Result and patch.
+var ErrChangeGone = errors.New("no longer has its change")
+
 // recall returns the result of a finished run, unless that would seem to answer for something that it was not held to.
-func (r *run) recall(p *past) (*Result, error) {
+func (r *run) recall(ctx context.Context, p *past) (*Result, error) {
 	asked, had := attemptAt(r.task), slices.Concat(p.latest.Accept, p.latest.Checks)
 	for _, check := range slices.Concat(asked.Accept, asked.Checks) {
 		if check = r.events.asStored(check); !slices.Contains(had, check) {
@@ -26,8 +34,38 @@ func (r *run) recall(p *past) (*Result, error) {
 			return nil, fmt.Errorf("the run %q finished with a change to %q, which may not be edited now: use another ID", r.task.ID, file.Path)
 		}
 	}
+	if p.Result.Stop == StopDone && r.task.Commit == "" {
+		if err := r.findChange(ctx, p); err != nil {
+			return nil, err
+		}
+	}
 	p.Result.Recalled = true
 	return p.Result, nil
+}
+
+// findChange returns an error unless the task's folder has the change of a finished run.
+func (r *run) findChange(ctx context.Context, p *past) error {
+	dir, err := walk.Root(r.task.Dir)
+	if err != nil {
+		return err
+	}
+	changed := sync.OnceValue(func() func(string) bool { return r.changesSince(ctx, dir, p.place) })
+	lacking, err := p.work.Lacking(dir, p.Result.Files, p.Result.Patch, func(name string) bool { return changed()(name) })
+	if err = cmp.Or(ctx.Err(), err); err != nil || len(lacking) == 0 {
+		return err
+	}
+	return fmt.Errorf("the run %q is done, but %s %w to %s: use another ID to do the task again", r.task.ID, dir, ErrChangeGone, clip.List(lacking, maxListed))
+}
+
+// changesSince tells which paths of dir differ from a run's base. Once that has been pruned, all count as different.
+func (r *run) changesSince(ctx context.Context, dir string, was place) func(string) bool {
+	if base, err := r.agent.store.Load(was.Dir, cmp.Or(was.Base, was.Undo)); err == nil {
+		if comparison, err := base.Compare(ctx, dir); err == nil {
+			changed := pathsOf(comparison.Changes)
+			return func(name string) bool { _, found := slices.BinarySearch(changed, name); return found }
+		}
+	}
+	return func(string) bool { return true }
 }
 
 func attemptAt(task Task) *attempt {

@@ -69,3 +69,35 @@ func TestAResumedRunGetsTheAnswerThatItWaitedFor(t *testing.T) {
 	assert.Equal(t, verify.Verified, tr.run(model).Verdict)
 	assert.Contains(t, told(model.Requests()[0]), "Which spelling?\nThe answer: With an e.")
 }
+
+func TestAFinishedRunAnswersOnlyForAFolderThatHasItsChange(t *testing.T) {
+	t.Parallel()
+	tr := named(t)
+	testkit.Shell(t, tr.task.Dir, "seq 20 >list; echo old >old; echo true >tool")
+	tr.run(scripted.New(fix(), shell("seq 19 >list; rm old; echo new >new; chmod +x tool")))
+	done := tr.task.Dir
+	for script, lacks := range map[string]string{
+		"true":                        "",
+		"echo more >other":            "",
+		"echo more >>new":             "",
+		"{ echo 0; seq 19; } >list":   "",
+		"echo hullo >greeting.txt":    "greeting.txt",
+		"echo oh hello >greeting.txt": "greeting.txt",
+		"seq 20 >list":                "list",
+		"echo old >old":               "old",
+		"rm new":                      "new",
+		"chmod -x tool":               "tool",
+	} {
+		tr.task.Dir = t.TempDir()
+		testkit.Shell(t, tr.task.Dir, "cp -p '"+done+"'/* . && "+script)
+		result, err := tr.try(t.Context(), scripted.New())
+		if lacks == "" {
+			require.NoError(t, err, script)
+			assert.Equal(t, verify.Verified, result.Verdict, script)
+			continue
+		}
+		require.ErrorIs(t, err, assay.ErrChangeGone, script)
+		require.ErrorContains(t, err, "its change to "+lacks+":")
+		assert.Nil(t, result, script)
+	}
+}

@@ -23,7 +23,7 @@ type Result struct {
 	UsageByRole map[string]Usage `json:"usage_by_role"`
 	// Candidates holds the attempts under [WithCandidates], in the order of [Event.Candidate].
 	Candidates []Candidate `json:"candidates,omitempty"`
-	// Recalled marks the stored result of a run that had already finished. It says nothing of the folder as it is now.
+	// Recalled marks the stored result of a run that had already finished. Its verdict is about the folder as it was then.
 	Recalled bool `json:"recalled,omitempty"`
 }
 

@@ -30,7 +30,7 @@ func (a *Agent) RunTask(ctx context.Context, task Task) (*Result, error) {
 	var took time.Duration
 	if earlier != nil {
 		if earlier.Result != nil && earlier.Result.Stop.Final() {
-			return r.recall(earlier)
+			return r.recall(ctx, earlier)
 		}
 		took = earlier.took
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -91,6 +92,18 @@ func (r *runner) recall(ctx context.Context, task assay.Task, progress *screen.P
 	if record, err := r.findRun(ctx, []string{task.ID}); err == nil && history.Summarise(record).Resumable {
 		progress.Recall(record.Events)
 	}
+}
+
+// offerPatch writes the patch of a run whose change the folder has lost, or adds to that error how to get it.
+func (r *runner) offerPatch(ctx context.Context, id string, gone error) error {
+	if r.files.patch == "" {
+		return fmt.Errorf("%w, or add --patch FILE to get the change", gone)
+	}
+	record, err := r.findRun(ctx, []string{id})
+	if err == nil && record.Result != nil {
+		r.write(r.files.patch, func() string { return record.Result.Patch })
+	}
+	return errors.Join(gone, err)
 }
 
 // resumeLine returns the command that resumes a run, fit to be pasted into a shell.

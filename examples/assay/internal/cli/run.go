@@ -97,6 +97,9 @@ func (r *runner) start(cmd *cobra.Command, cfg *config.Config, task assay.Task) 
 		return err
 	}
 	result, err := r.carryOut(cmd.Context(), cfg, task)
+	if errors.Is(err, assay.ErrChangeGone) {
+		return r.offerPatch(cmd.Context(), task.ID, err)
+	}
 	if result == nil {
 		return err
 	}
