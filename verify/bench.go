@@ -89,7 +89,7 @@ func (b *bench) prepare(ctx context.Context, base Base) (err error) {
 	if b.checks, err = b.findChecks(); err != nil {
 		return err
 	}
-	if err := b.change.split(b.base.FS(), b.reliedOn); err != nil {
+	if err := b.change.split(ctx, b.base.FS(), b.reliedOn); err != nil {
 		return err
 	}
 	b.planInstalls()

@@ -119,8 +119,10 @@ var (
 
 // What could not be measured.
 var (
-	noChange = newCause("no_change", GapNotMeasured, limits, "Nothing was changed.", "")
-	noSuite  = newCause("no_suite", GapNotMeasured, limits,
+	noChange        = newCause("no_change", GapNotMeasured, limits, "Nothing was changed.", "")
+	editedMeanwhile = newCause("edited_meanwhile", GapNotMeasured, blocks,
+		"{names} changed while the checks ran, so the project is no longer what they judged.", "Verify again, when nothing is writing to the project.")
+	noSuite = newCause("no_suite", GapNotMeasured, limits,
 		"No tests were found.", "Add tests, or name the command that runs them under the setting `suites`.")
 	testsCannotRun = newCause("tests_cannot_run", GapNotMeasured, limits,
 		"No test of {check} passes here: {detail}.", "Install what the tests need, or name their command under the setting `suites`.")

@@ -34,7 +34,8 @@ func Snapshot(s *snapshot.Snapshot) Base { return Base{snapshot: s} }
 func Revision(rev string) Base { return Base{revision: rev} }
 
 // Change judges the difference between base and the folder dir, which it only reads. A check that
-// fails or cannot run is in the Report; an error means that no verdict could be reached.
+// fails or cannot run is in the Report; an error means that no verdict could be reached. If dir is edited
+// meanwhile, the change is neither green nor tested.
 func Change(ctx context.Context, base Base, dir string, opts Options) (*Report, error) {
 	b, err := openBench(ctx, base, dir, opts)
 	if err != nil {
@@ -47,7 +48,7 @@ func Change(ctx context.Context, base Base, dir string, opts Options) (*Report, 
 		j.measure, j.rebuildSuperseded, j.tryContract, j.supersede,
 		j.changedDependencies, j.uninstalledPackages, j.undeclaredPackages,
 		j.acceptance, j.existingTests, j.ownTests, j.weighContract, j.redTests, j.lostAssertions,
-		j.ignoredFiles, j.reach, j.bluntedTests, j.listOwnTests,
+		j.ignoredFiles, j.reach, j.bluntedTests, j.listOwnTests, j.editsMeanwhile,
 	} {
 		err := stage(ctx)
 		if err = cmp.Or(ctx.Err(), err); err != nil {

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/assay/assay/internal/revision"
 	"github.com/assay/assay/internal/scratch"
 	"github.com/assay/assay/internal/syntax"
+	"github.com/assay/assay/internal/walk"
 	"github.com/assay/assay/snapshot"
 	"github.com/assay/assay/verify/internal/deps"
 )
@@ -69,7 +71,7 @@ func (b *bench) freeze(ctx context.Context) (*frozenChange, error) {
 		case change.Kind == snapshot.Deleted:
 			f.delivered[change.Path] = nil
 		default:
-			if f.delivered[change.Path], err = readLive(filepath.Join(b.changed, change.Path), &room); err != nil {
+			if f.delivered[change.Path], err = readLive(ctx, filepath.Join(b.changed, change.Path), &room); err != nil {
 				return nil, err
 			}
 		}
@@ -77,7 +79,7 @@ func (b *bench) freeze(ctx context.Context) (*frozenChange, error) {
 	return f, errors.Join(f.noteNewFolders(b.changed, b.base.FS(), skipped), f.noteLostFolders(b.changed, b.base.FS()))
 }
 
-func readLive(name string, room *int64) (*scratch.File, error) {
+func readLive(ctx context.Context, name string, room *int64) (*scratch.File, error) {
 	info, err := os.Lstat(name)
 	if err != nil {
 		return nil, err
@@ -91,8 +93,20 @@ func readLive(name string, room *int64) (*scratch.File, error) {
 		file.Content = []byte(target)
 		return file, err
 	}
-	file.Content, err = os.ReadFile(name)
+	content, err := walk.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	file.Content, err = readAll(ctx, content, info.Size())
 	return file, err
+}
+
+// readAll reads and closes a file of about that size, unless ctx ends first.
+func readAll(ctx context.Context, file fs.File, size int64) ([]byte, error) {
+	defer file.Close()
+	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := content.ReadFrom(scratch.Until(ctx, file))
+	return content.Bytes(), err
 }
 
 // noteNewFolders adds the folders that the change made, since a list of files misses the empty ones.
@@ -124,7 +138,7 @@ func (f *frozenChange) noteLostFolders(dir string, base fs.FS) error {
 }
 
 // split derives the examined tree: the delivered one, less all that the change did to the examiner.
-func (f *frozenChange) split(base fs.FS, reliedOn func(string) bool) (err error) {
+func (f *frozenChange) split(ctx context.Context, base fs.FS, reliedOn func(string) bool) (err error) {
 	if f.examiner, err = examiner.New(base, reliedOn); err != nil {
 		return fmt.Errorf("reading the base: %w", err)
 	}
@@ -134,8 +148,8 @@ func (f *frozenChange) split(base fs.FS, reliedOn func(string) bool) (err error)
 		if !ok {
 			continue
 		}
-		file, err := bothSides(base, change.Path, delivered)
-		if err != nil {
+		file, err := bothSides(ctx, base, change.Path, delivered)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return fmt.Errorf("reading the base: %w", err)
 		}
 		if f.examiner.Owns(file) {
@@ -156,14 +170,16 @@ func (f *frozenChange) split(base fs.FS, reliedOn func(string) bool) (err error)
 }
 
 // bothSides gives content only for regular files, and an empty slice for an empty one.
-func bothSides(base fs.FS, name string, delivered *scratch.File) (syntax.File, error) {
+func bothSides(ctx context.Context, base fs.FS, name string, delivered *scratch.File) (syntax.File, error) {
 	file := syntax.File{Path: name}
 	if delivered != nil && delivered.Mode.IsRegular() {
-		file.After = append([]byte{}, delivered.Content...)
+		file.After = slices.Clip(delivered.Content)
 	}
 	if was, err := fs.Lstat(base, name); err == nil && was.Mode().IsRegular() {
-		content, err := fs.ReadFile(base, name)
-		file.Before = append([]byte{}, content...)
+		content, err := base.Open(name)
+		if err == nil {
+			file.Before, err = readAll(ctx, content, was.Size())
+		}
 		return file, err
 	}
 	return file, nil
@@ -206,8 +222,11 @@ func (f *frozenChange) paths() []string {
 	return names
 }
 
-// addedLines returns the lines that a file has only after the change.
+// addedLines returns the lines that a file has only after the change, and none of one that is too large to examine.
 func addedLines(file syntax.File) string {
+	if max(len(file.Before), len(file.After)) > syntax.MaxSize {
+		return ""
+	}
 	old := map[string]bool{}
 	for line := range bytes.Lines(file.Before) {
 		old[string(line)] = true

@@ -21,9 +21,19 @@ var (
 		`^\s*(describe|it|test)(\.\w+)*\(\s*["'` + "`" + `].*,`)
 )
 
+// searched returns what is searched of a file: of one that is too large to examine, only the start. A search
+// cannot be cancelled, and takes minutes for hundreds of megabytes.
+func searched(content []byte) []byte {
+	if len(content) > syntax.MaxSize {
+		return content[:1<<20]
+	}
+	return content
+}
+
 // isTestCode decides for a file of code. What the file was counts, or a change could hide source by
 // importing the framework there.
 func (e *Examiner) isTestCode(f syntax.File) bool {
+	f.Before, f.After = searched(f.Before), searched(f.After)
 	if f.Before == nil {
 		isPlugin := pytestHook().Match(f.After) && !holdsTests(f.Path, f.After) // the settings that could load it are put back
 		return looksLikeTests(f.Path, f.After) && !isPlugin || isSurelyTest(f.Path) || IsTest(f.Path) && !e.isUnderTest(f.Path, f.After)

@@ -140,10 +140,10 @@ func altersExamples(f syntax.File) bool {
 		return false
 	}
 	kept := map[string]bool{}
-	for _, text := range example().FindAll(f.After, -1) {
+	for _, text := range example().FindAll(searched(f.After), -1) {
 		kept[string(text)] = true
 	}
-	return slices.ContainsFunc(example().FindAll(f.Before, -1), func(text []byte) bool { return !kept[string(text)] })
+	return slices.ContainsFunc(example().FindAll(searched(f.Before), -1), func(text []byte) bool { return !kept[string(text)] })
 }
 
 // isFixture recognises data that the tests read and the product does not, wherever it lies. Code may

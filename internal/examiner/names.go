@@ -61,5 +61,5 @@ func CountTests(name string, content []byte) int {
 	if dataFolder().MatchString(name) || !syntax.IsCode(name) {
 		return 0
 	}
-	return len(testDefinition().FindAll(content, -1))
+	return len(testDefinition().FindAll(searched(content), -1))
 }

@@ -108,7 +108,7 @@ func (c *Copy) Lay(ctx context.Context, overlay Overlay) error {
 	}
 	maps.DeleteFunc(files, func(name string, _ *File) bool { return kept[name].info != nil })
 	for name, modified := range c.times(files, earlier) {
-		if err := errors.Join(ctx.Err(), c.write(name, files[name], modified)); err != nil {
+		if err := errors.Join(ctx.Err(), c.write(ctx, name, files[name], modified)); err != nil {
 			return fmt.Errorf("fill the scratch copy: %w", err)
 		}
 	}
@@ -224,19 +224,19 @@ func untouched(was fs.FileInfo, entry fs.DirEntry) bool {
 	return err == nil && is.Size() == was.Size() && is.Mode() == was.Mode() && is.ModTime().Equal(was.ModTime())
 }
 
-func (c *Copy) write(name string, from *File, modified time.Time) (err error) {
+func (c *Copy) write(ctx context.Context, name string, from *File, modified time.Time) (err error) {
 	switch was := c.base[name]; {
 	case from != nil && from.Mode&fs.ModeSymlink != 0:
 		err = c.link(name, string(from.Content))
 	case from != nil:
-		err = cmp.Or(create(c.path(name), from.Mode, bytes.NewReader(from.Content)), os.Chtimes(c.path(name), time.Time{}, modified))
+		err = cmp.Or(create(c.path(name), from.Mode, Until(ctx, bytes.NewReader(from.Content))), os.Chtimes(c.path(name), time.Time{}, modified))
 	case was.Mode()&fs.ModeSymlink != 0:
 		var target string
 		if target, err = fs.ReadLink(c.original.Base, name); err == nil {
 			err = c.link(name, target)
 		}
 	default:
-		err = cmp.Or(copyFile(c.path(name), c.original.Base, name, was.Mode()), os.Chtimes(c.path(name), time.Time{}, modified))
+		err = cmp.Or(c.copyFromBase(ctx, name, was.Mode()), os.Chtimes(c.path(name), time.Time{}, modified))
 	}
 	if err != nil {
 		return err
@@ -255,6 +255,29 @@ func (c *Copy) link(name, target string) error {
 }
 
 func (c *Copy) path(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
+
+func (c *Copy) copyFromBase(ctx context.Context, name string, mode fs.FileMode) error {
+	content, err := c.original.Base.Open(name)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return create(c.path(name), mode, Until(ctx, content))
+}
+
+// Until returns a reader that fails once ctx has ended, so that copying a large file can be cancelled.
+func Until(ctx context.Context, from io.Reader) io.Reader {
+	return readFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return from.Read(p[:min(len(p), 4<<20)])
+	})
+}
+
+type readFunc func([]byte) (int, error)
+
+func (f readFunc) Read(p []byte) (int, error) { return f(p) }
 
 func copyFile(to string, from fs.FS, name string, mode fs.FileMode) error {
 	content, err := from.Open(name)
