@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -32,14 +32,21 @@ func LockProject(dir, stateDir string) (release func(), err error) {
 	return lock(standIn, os.O_CREATE|os.O_RDWR)
 }
 
+// lock gives up only after a try that began when its patience had run out. On a busy machine, all of that time
+// can pass before the first try, or between two.
 func lock(name string, flag int) (release func(), err error) {
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(lockPatience / 50) {
+		last := time.Now().After(deadline)
+		if release, err = tryLock(name, flag); last || !errors.Is(err, ErrBusy) {
+			return release, err
+		}
+	}
+}
+
+func tryLock(name string, flag int) (release func(), err error) {
 	held := flock.New(name, flock.SetFlag(flag), flock.SetPermissions(0o600))
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
-	defer cancel()
-	if _, err := held.TryLockContext(ctx, lockPatience/50); errors.Is(err, context.DeadlineExceeded) {
-		return nil, ErrBusy
-	} else if err != nil {
-		return nil, err
+	if locked, err := held.TryLock(); !locked {
+		return nil, cmp.Or(err, ErrBusy)
 	}
 	release = func() { held.Close() }
 	// The last holder may have removed the file between our opening and our locking it.
