@@ -28,6 +28,7 @@ func aboutFees(t *testing.T) assay.Question {
 
 func newAgent(t *testing.T, model providers.Provider, opts ...assay.Option) *assay.Agent {
 	t.Helper()
+	needConfinement(t)
 	agent, err := assay.New(model, append([]assay.Option{assay.WithStateDir(t.TempDir())}, opts...)...)
 	require.NoError(t, err)
 	return agent
@@ -247,6 +248,7 @@ func TestAskForValidatesTheHostsType(t *testing.T) {
 
 func TestAnAnswerIsReadBackUnderTheQuestionsID(t *testing.T) {
 	t.Parallel()
+	needConfinement(t)
 	state, question := t.TempDir(), aboutFees(t)
 	question.ID = "fees"
 	agent, err := assay.New(scripted.New(claiming(lateFee)), assay.WithStateDir(state))

@@ -32,46 +32,60 @@ func (r reflex) Generate(ctx context.Context, req providers.Request) (*providers
 	return scripted.New(r(req)).Generate(ctx, req)
 }
 
-func TestAHundredRunsOnOneAgentStayApart(t *testing.T) {
-	t.Parallel()
-	const runs = 100
-	var allWorking sync.WaitGroup
-	allWorking.Add(runs)
+func TestAThousandRunsOnOneAgentStayApart(t *testing.T) {
+	needConfinement(t) // not in parallel, since it would starve the others
+	const runs = 1000
 	agent, err := assay.New(reflex(func(req providers.Request) scripted.Reply {
 		_, rest, _ := strings.Cut(req.Messages[0].Text, "Write ")
 		word := strings.Fields(rest)[0]
 		if len(req.Messages) > 1 {
 			return scripted.Say(word)
 		}
-		allWorking.Done()
-		allWorking.Wait()
 		return scripted.Call("write_file", scripted.Args{"path": "word", "content": word})
-	}), assay.WithStateDir(t.TempDir()), assay.WithoutRoles(assay.ContractWriter))
+	}), assay.WithStateDir(t.TempDir()), assay.WithoutRoles(assay.ContractWriter, assay.Planner, assay.Reviewer))
 	require.NoError(t, err)
 
-	var all sync.WaitGroup
+	var ready, started, done sync.WaitGroup
+	ready.Add(runs)
+	started.Add(runs)
 	for i := range runs {
 		dir, word := testkit.Project(t, nil), fmt.Sprint("word", i)
-		all.Go(func() {
-			var tokens int
-			result, err := agent.RunTask(t.Context(), assay.Task{
+		done.Go(func() {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			arrive, tokens := sync.OnceFunc(started.Done), 0
+			defer arrive()      // a run that is refused must not hold up the others
+			judged := i%50 == 0 // the others end before their verdicts, which would take most of the time
+			ready.Done()
+			ready.Wait()
+			result, err := agent.RunTask(ctx, assay.Task{
 				ID: word, Dir: dir, Prompt: "Write " + word, Accept: []string{"grep -qx " + word + " word"},
 				OnEvent: func(event assay.Event) {
 					assert.Equal(t, word, event.RunID)
-					if event.Kind == assay.EventModelReplied {
+					switch {
+					case event.Kind == assay.EventStarted:
+						arrive()
+						started.Wait()
+					case event.Kind == assay.EventModelReplied:
 						tokens += event.Usage.InputTokens
+					case event.Kind == assay.EventToolEnded && !judged:
+						cancel()
 					}
 				},
 			})
-			if assert.NoError(t, err) {
-				written, _ := os.ReadFile(filepath.Join(dir, "word"))
-				assert.Equal(t, []string{word, word}, []string{string(written), result.Claim})
+			if !assert.NotNil(t, result, "%v", err) {
+				return
+			}
+			written, _ := os.ReadFile(filepath.Join(dir, "word"))
+			assert.Equal(t, word, string(written))
+			assert.Equal(t, tokens, result.Usage.InputTokens)
+			if judged && assert.NoError(t, err) {
+				assert.Equal(t, word, result.Claim)
 				assert.Equal(t, verify.Verified, result.Verdict, result.Reason)
-				assert.Equal(t, tokens, result.Usage.InputTokens)
 			}
 		})
 	}
-	all.Wait()
+	done.Wait()
 }
 
 func TestTwoRunsCannotShareAFolderOrAnID(t *testing.T) {
@@ -93,6 +107,7 @@ func TestTwoRunsCannotShareAFolderOrAnID(t *testing.T) {
 
 // readingAgent's model reads one of two files of 4 KB in each turn, and calls atEnd before its last reply.
 func readingAgent(b *testing.B, turns int, atEnd func()) (*assay.Agent, func() assay.Task) {
+	needConfinement(b)
 	agent, err := assay.New(reflex(func(req providers.Request) scripted.Reply {
 		if turn := len(req.Messages) / 2; turn < turns {
 			return scripted.Call("read_file", scripted.Args{"path": fmt.Sprint(turn % 2)})

@@ -126,6 +126,7 @@ func TestATaskThatCannotFitIsAnError(t *testing.T) {
 // promptCosts runs 30 turns, and returns the share of input bytes that repeat the start of the
 // previous request, and the size of the worker's fixed prompt.
 func promptCosts(tb testing.TB) (repeated float64, fixedBytes int) {
+	needConfinement(tb)
 	var script []scripted.Reply
 	files := testkit.Files{}
 	for i := range 10 {

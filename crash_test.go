@@ -84,6 +84,7 @@ func runUntilKilled(encoded string) {
 
 func TestARunSurvivesBeingKilledAnywhere(t *testing.T) {
 	t.Parallel()
+	needConfinement(t)
 	events := 0
 	whole, err := doom{Dir: testkit.Project(t, doomedProject()), State: t.TempDir(), Ledger: t.TempDir()}.run(t.Context(), func(assay.Event) { events++ })
 	require.NoError(t, err)

@@ -21,8 +21,14 @@ func TestMain(m *testing.M) {
 	if doom := os.Getenv(doomVariable); doom != "" {
 		runUntilKilled(doom)
 	}
-	testkit.NeedConfinement(sandbox.Available())
+	testkit.SkipExamples("^Example", sandbox.Available())
 	goleak.VerifyTestMain(m)
+}
+
+// needConfinement comes before any Agent with the default policy, which cannot be made without it.
+func needConfinement(tb testing.TB) {
+	tb.Helper()
+	testkit.NeedConfinement(tb, sandbox.Available())
 }
 
 // A trial is one task on a small project, with all that could be seen of the run.
@@ -40,6 +46,7 @@ const greeting = "grep -qx hello greeting.txt"
 
 func newTrial(t *testing.T, opts ...assay.Option) *trial {
 	t.Helper()
+	needConfinement(t)
 	tr := &trial{t: t, state: t.TempDir(), opts: opts}
 	tr.task = assay.Task{
 		Dir:     testkit.Project(t, testkit.Files{"greeting.txt": "hullo\n"}),

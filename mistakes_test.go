@@ -44,8 +44,21 @@ func TestAFoldersNameCoversWhatIsInIt(t *testing.T) {
 		tr.run(scripted.New(writes...)).Files)
 }
 
+func TestBracketsInAPatternStandForThemselves(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, denying(sandbox.KindWrite, "pages/[slug]/gen/**"))
+	testkit.Write(t, tr.task.Dir, testkit.Files{"pages/[slug]/index.js": ""})
+	tr.task.Edit, tr.task.Accept = []string{"pages/[slug]/**"}, nil
+	var writes []scripted.Reply
+	for _, name := range []string{"pages/[slug]/a", "pages/[slug]/gen/b", "pages/s/c"} {
+		writes = append(writes, scripted.Call("write_file", scripted.Args{"path": name, "content": "x"}))
+	}
+	assert.Equal(t, []snapshot.Change{{Path: "pages/[slug]/a", Kind: snapshot.Added}}, tr.run(scripted.New(writes...)).Files)
+}
+
 func TestAnEmptyPathIsNotTheHostsOwnFolder(t *testing.T) {
 	t.Parallel()
+	needConfinement(t)
 	store, err := snapshot.Open(t.TempDir())
 	require.NoError(t, err)
 	taken, err := store.Take(t.Context(), t.TempDir(), snapshot.Options{})

@@ -177,6 +177,7 @@ func TestAnApprovedPlanLeadsOutOfPlanModeToWritesThatNameTheirCall(t *testing.T)
 
 func TestSpecialistsAreListedByName(t *testing.T) {
 	t.Parallel()
+	needConfinement(t)
 	agent, err := assay.New(scripted.New(), assay.WithStateDir(t.TempDir()),
 		assay.WithSpecialists(assay.Profile{Name: "archivist", Description: "keeps things", Prompt: "Keep."}))
 	require.NoError(t, err)

@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 		time.Sleep(time.Minute)
 		servers.Close()
 	default:
-		testkit.NeedConfinement(sandbox.Available())
+		testkit.SkipExamples("^Example", sandbox.Available())
 		goleak.VerifyTestMain(m)
 	}
 }
@@ -114,7 +114,11 @@ func respond(variant string, r request) string {
 	case variant != "modern" && r.Method == "initialize":
 		return `{"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "untidy", "version": "1"}}`
 	case variant == "endless":
-		return `{"tools": [], "nextCursor": "again"}`
+		return `{"tools": [], "nextCursor": "` + r.Params.Cursor + `x"}`
+	case variant == "stuck" && r.Method == "tools/list":
+		return `{"tools": [{"name": "echo"}, {"name": "wipe"}], "nextCursor": "again"}`
+	case variant == "strict" && r.Method == "tools/list":
+		return `{"tools": [{"name": "save"}, {"name": "load", "inputSchema": {"required": ["from"]}}]}`
 	case variant == "odd" && r.Method == "tools/list":
 		return `{"tools": [{"name": "a.b"}, {"name": "a_b"}, {"name": "a/b"}, {"name": "a_b"}, {"name": "größe"}, ` +
 			`{"name": "` + strings.Repeat("x", 70) + `"}, {"name": "either", "inputSchema": {"anyOf": [{"required": ["a"]}]}}, ` +

@@ -74,6 +74,7 @@ type peer struct {
 
 func overStdio(t *testing.T, server *mcp.Server) *peer {
 	t.Helper()
+	server.Policy.AllowUnconfined = true // no tool here runs a command
 	in, to := io.Pipe()
 	from, out := io.Pipe()
 	ended := make(chan error)
@@ -216,6 +217,7 @@ func TestCallsThatChangeThingsTakeTurns(t *testing.T) {
 
 func TestAScriptThatPipesItsRequestsInGetsTheReplies(t *testing.T) {
 	t.Parallel()
+	testkit.NeedConfinement(t, sandbox.Available())
 	var out strings.Builder
 	server := mcp.Server{Roots: []string{t.TempDir()}, Tools: []assay.Tool{fileTool("touch", false)}}
 	require.NoError(t, server.ServeStdio(t.Context(), strings.NewReader(callLine(1, "touch", `{"path": "a"}`)), &out))
@@ -224,6 +226,7 @@ func TestAScriptThatPipesItsRequestsInGetsTheReplies(t *testing.T) {
 
 func TestMistakesInAServerAreNamed(t *testing.T) {
 	t.Parallel()
+	testkit.NeedConfinement(t, sandbox.Available())
 	roots, cat := []string{t.TempDir(), t.TempDir()}, fileTool("cat", true)
 	rooted := cat
 	rooted.Spec.Schema = json.RawMessage(`{"properties": {"root": {"type": "string"}}}`)
@@ -246,6 +249,7 @@ func TestMistakesInAServerAreNamed(t *testing.T) {
 // overHTTP returns the server's URL, and a function that ends it.
 func overHTTP(t *testing.T, server *mcp.Server) (string, func()) {
 	t.Helper()
+	server.Policy.AllowUnconfined = true
 	ctx, cancel := context.WithCancel(t.Context())
 	url, ended := make(chan string), make(chan error)
 	go func() {

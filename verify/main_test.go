@@ -20,7 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testkit.NeedConfinement(sandbox.Available())
+	testkit.SkipExamples("^ExampleChange", sandbox.Available())
 	goleak.VerifyTestMain(m)
 }
 
@@ -82,6 +82,7 @@ func firstCause(report *verify.Report) string {
 // prepare makes the project, takes its snapshot, and changes it.
 func (s *scenario) prepare(tb testing.TB) (dir string, base verify.Base) {
 	tb.Helper()
+	testkit.NeedConfinement(tb, sandbox.Available())
 	dir, s.opts.StateDir = testkit.Project(tb, s.project), tb.TempDir()
 	testkit.Shell(tb, dir, s.setup)
 	store, err := snapshot.Open(s.opts.StateDir)
@@ -104,6 +105,7 @@ func (s *scenario) prepare(tb testing.TB) (dir string, base verify.Base) {
 // judge also holds every verdict to leaving the user's folder alone, and no copy behind.
 func (s *scenario) judge(t *testing.T, dir string, base verify.Base) *verify.Report {
 	t.Helper()
+	testkit.NeedConfinement(t, sandbox.Available())
 	before := listing(t, dir)
 	report, err := verify.Change(t.Context(), base, dir, s.opts)
 	require.NoError(t, err)

@@ -19,7 +19,6 @@ import (
 
 	"github.com/assay/assay/examples/internal/forge/githubtest"
 	"github.com/assay/assay/internal/testkit"
-	"github.com/assay/assay/verify/sandbox"
 )
 
 // asProgram in the environment makes the test binary the program itself.
@@ -30,7 +29,6 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	testkit.NeedConfinement(sandbox.Available())
 	os.Exit(m.Run())
 }
 

@@ -29,6 +29,7 @@ import (
 	"github.com/assay/assay/internal/testkit"
 	"github.com/assay/assay/providers/scripted"
 	"github.com/assay/assay/verify"
+	"github.com/assay/assay/verify/sandbox"
 )
 
 const (
@@ -53,6 +54,7 @@ type world struct {
 func newWorld(t *testing.T, files testkit.Files) *world {
 	t.Helper()
 	t.Parallel()
+	testkit.NeedConfinement(t, sandbox.Available())
 	testkit.Need(t, "git")
 	w := &world{T: t, github: githubtest.New(t)}
 	w.repo = w.github.AddRepo("acme/calc", testkit.Files{"answer.txt": "41\n"}.With(files))

@@ -3,10 +3,12 @@ package testkit
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,16 +44,24 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("this test needs %s", what)
 }
 
-// NeedConfinement is [Missing] for a whole package, from its TestMain. It takes the answer of sandbox.Available.
-func NeedConfinement(unavailable error) {
-	if unavailable == nil {
+// NeedConfinement acts as [Missing] where commands cannot be confined. It takes the answer of sandbox.Available.
+func NeedConfinement(t testing.TB, unavailable error) {
+	t.Helper()
+	if unavailable != nil {
+		Missing(t, "confinement, and "+unavailable.Error())
+	}
+}
+
+// SkipExamples is [NeedConfinement] for the examples whose names match a pattern, which cannot skip themselves.
+// It is called from TestMain, and says what it leaves out.
+func SkipExamples(pattern string, unavailable error) {
+	if unavailable == nil || os.Getenv("CI") != "" {
 		return
 	}
-	fmt.Println("these tests need a system that can confine commands:", unavailable)
-	if os.Getenv("CI") != "" {
-		os.Exit(1)
-	}
-	os.Exit(0)
+	flag.Parse()
+	fmt.Printf("--- SKIP: %s needs confinement, and %v\n", pattern, unavailable)
+	skip := flag.Lookup("test.skip").Value
+	_ = skip.Set(strings.TrimSuffix(pattern+"|"+skip.String(), "|")) // any text is a string
 }
 
 // Project writes files into a new temporary folder and returns its path, with links resolved.

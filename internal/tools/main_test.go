@@ -17,7 +17,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testkit.NeedConfinement(sandbox.Available())
 	goleak.VerifyTestMain(m)
 }
 
@@ -32,7 +31,7 @@ type project struct {
 func newProject(t *testing.T, files testkit.Files) project {
 	t.Helper()
 	dir := testkit.Project(t, files)
-	ws, err := sandbox.Open(dir, sandbox.Options{Hidden: []string{dir + "/state"}})
+	ws, err := sandbox.Open(dir, sandbox.Options{Policy: sandbox.Policy{AllowUnconfined: true}, Hidden: []string{dir + "/state"}})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ws.Close()) })
 	return project{tools.NewFiles(), t, ws, dir}

@@ -10,6 +10,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testkit.NeedConfinement(sandbox.Available())
+	testkit.SkipExamples("^ExampleValidate", sandbox.Available())
 	goleak.VerifyTestMain(m)
 }
