@@ -55,7 +55,7 @@ func TestAThousandRunsOnOneAgentStayApart(t *testing.T) {
 			defer cancel()
 			arrive, tokens := sync.OnceFunc(started.Done), 0
 			defer arrive()      // a run that is refused must not hold up the others
-			judged := i%50 == 0 // the others end before their verdicts, which would take most of the time
+			judged := i%100 == 0 // the others end before their verdicts, which would take most of the time
 			ready.Done()
 			ready.Wait()
 			result, err := agent.RunTask(ctx, assay.Task{

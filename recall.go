@@ -11,10 +11,14 @@ import (
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/glob"
 	"github.com/assay/assay/internal/walk"
+	"github.com/assay/assay/snapshot"
 )
 
-// ErrChangeGone means that a run is done already, but that the task's folder lacks its change. [ReadRun] has its Result and patch.
+// ErrChangeGone means that a run is done already, but that its folder has lost the change since. [ReadRun] has its Result and patch.
 var ErrChangeGone = errors.New("no longer has its change")
+
+// errElsewhere has a finished run resumed, which writes its change to a fresh copy of what it began on, and judges it there.
+var errElsewhere = errors.New("the run was done in another folder")
 
 // recall returns the result of a finished run, unless that would seem to answer for something that it was not held to.
 func (r *run) recall(ctx context.Context, p *past) (*Result, error) {
@@ -53,6 +57,9 @@ func (r *run) findChange(ctx context.Context, p *past) error {
 	lacking, err := p.work.Lacking(dir, p.Result.Files, p.Result.Patch, func(name string) bool { return changed()(name) })
 	if err = cmp.Or(ctx.Err(), err); err != nil || len(lacking) == 0 {
 		return err
+	}
+	if _, err := r.agent.store.Load(dir, p.place.Undo); errors.Is(err, snapshot.ErrNotFound) {
+		return errElsewhere
 	}
 	return fmt.Errorf("the run %q is done, but %s %w to %s: use another ID to do the task again", r.task.ID, dir, ErrChangeGone, clip.List(lacking, maxListed))
 }

@@ -75,7 +75,8 @@ func TestAFinishedRunAnswersOnlyForAFolderThatHasItsChange(t *testing.T) {
 	tr := named(t)
 	testkit.Shell(t, tr.task.Dir, "seq 20 >list; echo old >old; echo true >tool")
 	tr.run(scripted.New(fix(), shell("seq 19 >list; rm old; echo new >new; chmod +x tool")))
-	done := tr.task.Dir
+	done := t.TempDir()
+	testkit.Shell(t, tr.task.Dir, "cp -p * '"+done+"'")
 	for script, lacks := range map[string]string{
 		"true":                        "",
 		"echo more >other":            "",
@@ -88,8 +89,7 @@ func TestAFinishedRunAnswersOnlyForAFolderThatHasItsChange(t *testing.T) {
 		"rm new":                      "new",
 		"chmod -x tool":               "tool",
 	} {
-		tr.task.Dir = t.TempDir()
-		testkit.Shell(t, tr.task.Dir, "cp -p '"+done+"'/* . && "+script)
+		testkit.Shell(t, tr.task.Dir, "rm ./*; cp -p '"+done+"'/* .; "+script)
 		result, err := tr.try(t.Context(), scripted.New())
 		if lacks == "" {
 			require.NoError(t, err, script)
@@ -100,4 +100,23 @@ func TestAFinishedRunAnswersOnlyForAFolderThatHasItsChange(t *testing.T) {
 		require.ErrorContains(t, err, "its change to "+lacks+":")
 		assert.Nil(t, result, script)
 	}
+}
+
+func TestAFreshCopyGetsTheChangeOfAFinishedRun(t *testing.T) {
+	t.Parallel()
+	tr := named(t)
+	first := tr.run(scripted.New(fix()))
+
+	tr.task.Dir = testkit.Project(t, testkit.Files{"greeting.txt": "hi\n"})
+	_, err := tr.try(t.Context(), scripted.New())
+	require.ErrorContains(t, err, "began on other files")
+	assert.Equal(t, "hi\n", tr.read("greeting.txt"))
+
+	tr.task.Dir = testkit.Project(t, testkit.Files{"greeting.txt": "hullo\n"})
+	model := scripted.New()
+	second := tr.run(model)
+	assert.Equal(t, verify.Verified, second.Verdict)
+	assert.Equal(t, first.Patch, second.Patch)
+	assert.Equal(t, "hello\n", tr.read("greeting.txt"))
+	assert.Empty(t, model.Requests())
 }

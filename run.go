@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -30,7 +31,9 @@ func (a *Agent) RunTask(ctx context.Context, task Task) (*Result, error) {
 	var took time.Duration
 	if earlier != nil {
 		if earlier.Result != nil && earlier.Result.Stop.Final() {
-			return r.recall(ctx, earlier)
+			if result, err := r.recall(ctx, earlier); !errors.Is(err, errElsewhere) {
+				return result, err
+			}
 		}
 		took = earlier.took
 	}

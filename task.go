@@ -32,7 +32,8 @@ type Task struct {
 	// that was cut short, with its first base, its finished steps and what it has spent, in the same folder or in a
 	// fresh copy of what it began on. If the run was done, gave up or was denied, its Result is returned and the
 	// folder is left alone; see [Result.Recalled]. Another Prompt or another commit's full hash under the same ID is an
-	// error, and so is a new check or guard for a run that has finished, or a folder that lacks its change: see [ErrChangeGone].
+	// error, and so is a new check or guard for a run that has finished, or a folder that has lost its change: see [ErrChangeGone].
+	// A fresh copy gets the change of a run that was done, and a verdict of its own.
 	ID     string
 	Dir    string // the project, which is changed in place unless there is a Commit
 	Prompt string // what to do, in at most 1 MiB

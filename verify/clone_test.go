@@ -90,6 +90,7 @@ func TestTheTwoSidesAreWhatGitHas(t *testing.T) {
 func TestAShallowCloneNeedsItsForkPoint(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "git")
+	testkit.NeedConfinement(t, sandbox.Available())
 	origin, clone := testkit.Project(t, files{"note": ""}), t.TempDir()
 	testkit.Shell(t, origin, testkit.Commit+`; git branch -M trunk; git branch start
 		git checkout -qb topic; echo done >note; git commit -qam done; git checkout -q trunk; git commit -qm later --allow-empty`)

@@ -52,15 +52,16 @@ func Grants(project fs.FS, name string, patterns ...string) bool {
 
 // existingStart returns, with a slash at its end, the longest start of a pattern that has a group and yet is a path of the project.
 func existingStart(project fs.FS, pattern string) (start string) {
-	ahead := ""
-	for part := range strings.SplitSeq(pattern, "/") {
-		if ahead += part + "/"; !strings.ContainsAny(part, "[{") {
+	parts := strings.Split(pattern, "/")
+	for i, part := range parts {
+		if !strings.ContainsAny(part, "[{") {
 			continue
 		}
-		if _, err := fs.Lstat(project, strings.TrimSuffix(ahead, "/")); err != nil {
+		name := strings.Join(parts[:i+1], "/")
+		if _, err := fs.Lstat(project, name); err != nil {
 			break
 		}
-		start = ahead
+		start = name + "/"
 	}
 	return start
 }

@@ -79,7 +79,7 @@ func TestAGarbledDiffIsToldWhy(t *testing.T) {
 			eachLine(diff, "", "\r"):                                  "carriage return",
 		} {
 			_, err := patch.Read(text)
-			assert.ErrorContains(t, err, reason, "%q", text)
+			require.ErrorContains(t, err, reason, "%q", text)
 		}
 	}
 	quoted := eachLine(twoToSix, "    ", "\n")
