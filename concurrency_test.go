@@ -54,7 +54,7 @@ func TestAThousandRunsOnOneAgentStayApart(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			arrive, tokens := sync.OnceFunc(started.Done), 0
-			defer arrive()      // a run that is refused must not hold up the others
+			defer arrive()       // a run that is refused must not hold up the others
 			judged := i%100 == 0 // the others end before their verdicts, which would take most of the time
 			ready.Done()
 			ready.Wait()
