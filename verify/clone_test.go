@@ -182,3 +182,19 @@ func TestChecksAreToldThatNobodyWatches(t *testing.T) {
 	assert.Contains(t, sandbox.Policy{}.Environ(sandbox.Check), "CI=true")
 	assert.Contains(t, sandbox.Policy{}.Environ(sandbox.Work), "CI=true")
 }
+
+func TestAFilterThatIsTheProjectsScriptRunsConfined(t *testing.T) {
+	t.Parallel()
+	testkit.NeedConfinement(t, sandbox.Available())
+	outside := filepath.Join(t.TempDir(), "ran")
+	judgeAll(t, map[string]scenario{"on checking out the base": {
+		project: files{".gitattributes": "*.dat filter=turn\n", "turn.sh": "rev\n", "want.dat": "five\n", "f": "old"},
+		setup:   "git init -q .; git config filter.turn.clean rev; git config filter.turn.smudge 'sh turn.sh'; " + testkit.Commit,
+		writes:  files{"turn.sh": "touch " + outside + " 2>/dev/null; rev\n", "f": "new"}, revision: "HEAD",
+		opts: accept("grep -q five want.dat && grep -q new f"), want: verify.Verified, cause: "untested_hunk",
+		check: func(t *testing.T, report *verify.Report) {
+			assert.NoFileExists(t, outside)
+			assert.Len(t, report.Files, 2)
+		},
+	}})
+}

@@ -1,8 +1,6 @@
 package verify_test
 
 import (
-	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -157,22 +155,26 @@ func TestWhatIsBuiltByAgeIsBuiltAgain(t *testing.T) {
 func TestATestThatTheSandboxDeniesIsNamed(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "python3")
-	if err := sandbox.Available(); err != nil {
-		t.Skip(err)
-	}
-	outside := strconv.Quote(filepath.Join(t.TempDir(), "log"))
+	mechanism, err := sandbox.InUse()
+	testkit.NeedConfinement(t, err)
+	const outside = `"/var/tmp/assay-test-denied.log"`
 	logging := files{"test_log.py": pyTests("", "log", "open("+outside+", 'w').close()")}
-	named := notChecked("denied access")
+	const named = "/var/tmp/assay-test-denied.log. Write to $TMPDIR instead, or add its folder to the setting `sandbox.writable`"
+	byName := scenario{project: fees().With(files{"test_log.py": pyTests("", "log", "open('/tmp/assay-test.log', 'w').close()")}), edits: capFee(), cause: "denied"}
+	if mechanism.Name == "bubblewrap" {
+		byName.cause, byName.want = "", verify.Verified
+	}
 	judgeAll(t, map[string]scenario{
-		"beside a fix": {project: fees().With(logging), edits: capFee(), want: verify.Verified, check: named},
+		"beside a fix": {cause: "denied", project: fees().With(logging), edits: capFee(), reason: named},
+		"in /tmp":      byName,
 		"with a way to the fix": {cause: "denied", project: fees().With(files{
 			"bill.py":     "import fees\n\nclass Bill:\n    def __init__(self):\n        self.fee = fees.late_fee(3)\n",
 			"test_log.py": pyTests("from bill import Bill", "log", "open("+outside+", 'w').write(str(Bill().fee))"),
 		}), edits: capFee(), reason: "could hide a regression"},
-		"in an acceptance check": {cause: "check_denied", project: fees().With(logging), edits: capFee(), opts: accept("python3 -m unittest"), reason: "perhaps by the sandbox"},
+		"in an acceptance check": {cause: "check_denied", project: fees().With(logging), edits: capFee(), opts: accept("python3 -m unittest"), reason: named},
 		"but not one that the application denies": {cause: "check_fails", project: fees().With(files{"test_log.py": pyTests("", "log", "self.fail('want permission denied')")}),
 			edits: capFee(), opts: accept("python3 -m unittest"), want: verify.Failed},
-		"alone": {cause: "denied", project: logging, writes: files{"log.py": "LEVEL = 1\n"}, reason: "perhaps by the sandbox", check: named},
+		"alone": {cause: "denied", project: logging, writes: files{"log.py": "LEVEL = 1\n"}, reason: named},
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -198,4 +199,16 @@ func TestAMistakeInTheSettingsIsNamedAtTheStart(t *testing.T) {
 		require.Error(t, err, setting)
 		assert.Contains(t, string(output), complaint)
 	}
+}
+
+func TestForksAreRefusedWhereCachesAreNotShielded(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Landlock leaves them open")
+	}
+	w := newWorld(t, nil)
+	cmd := w.program("--forks")
+	cmd.Env = append(cmd.Env, "PATH="+t.TempDir())
+	output, err := cmd.CombinedOutput()
+	require.Error(t, err)
+	assert.Regexp(t, "--forks needs bubblewrap: under Landlock.*bubblewrap is not installed", string(output))
 }

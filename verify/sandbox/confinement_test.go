@@ -26,9 +26,7 @@ type machine struct {
 
 func newMachine(t *testing.T) machine {
 	t.Helper()
-	if err := sandbox.Available(); err != nil {
-		testkit.Missing(t, err.Error())
-	}
+	testkit.NeedConfinement(t, sandbox.Available())
 	top, err := os.MkdirTemp("/var/tmp", "assay-test") // commands do not see /tmp
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(top)) })

@@ -13,12 +13,13 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testkit.NeedConfinement(sandbox.Available())
+	testkit.SkipExamples("^Example", sandbox.Available())
 	goleak.VerifyTestMain(m)
 }
 
 func open(t *testing.T, dir string, opts sandbox.Options) *sandbox.Workspace {
 	t.Helper()
+	opts.AllowUnconfined = opts.AllowUnconfined || sandbox.Available() != nil // only a machine's tests need it
 	ws, err := sandbox.Open(dir, opts)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ws.Close()) })
