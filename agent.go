@@ -123,7 +123,7 @@ func RunTask(ctx context.Context, provider providers.Provider, task Task, opts .
 
 // checkTools finds at once the mistakes that would otherwise end a run half way.
 func (a *Agent) checkTools() error {
-	all := a.toolbox(nil, tools.NewFiles())
+	all := a.toolbox(nil, tools.NewFiles(nil))
 	seen := map[string]bool{}
 	for _, tool := range all {
 		if err := tool.check(); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/assay/assay/internal/gitread"
 	"github.com/assay/assay/internal/prompts"
 	"github.com/assay/assay/internal/schema"
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/visible"
 )
 
@@ -88,7 +89,7 @@ func (a *Agent) ask(ctx context.Context, q *inquiry) (*Answer, error) {
 	r.claim = q.answer.Summary
 	_ = r.events.record(entry{Answer: &q.answer}) // a fault of the ledger's comes out below
 	result, err := r.finishReading(ctx, err, "A question changes nothing, so there is nothing to judge.")
-	return q.answer.ended(result), err
+	return secret.Redacted(r.events.redactor, q.answer.ended(result)), err
 }
 
 // ended returns a with what the Result of its run says.
@@ -112,7 +113,7 @@ func (q *inquiry) follow(event Event) {
 
 func (q *inquiry) openSources(ctx context.Context) error {
 	r := q.run
-	q.sources.Inputs = q.Inputs
+	q.sources.Inputs, q.sources.Secrets = q.Inputs, r.events.vault
 	if q.Preset.NoRepository {
 		if q.Dir == "" {
 			r.task.Dir = "" // the state folder only stood in

@@ -68,7 +68,7 @@ func (r *run) retrieve(ctx context.Context, purpose, text string) []Hit {
 	if r.agent.retriever == nil {
 		return nil
 	}
-	query := Query{Dir: r.workspace.Dir(), Text: text, Purpose: purpose, MaxTokens: min(maxRetrievedTokens, r.window()/4)}
+	query := Query{Dir: r.workspace.Dir(), Text: r.masked(text), Purpose: purpose, MaxTokens: min(maxRetrievedTokens, r.window()/4)}
 	if purpose != "" {
 		query.MaxTokens /= 4
 	}

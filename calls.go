@@ -35,6 +35,7 @@ func (s *session) readOnly(name string) bool {
 }
 
 func (s *session) call(ctx context.Context, call providers.ToolCall) (providers.ToolResult, error) {
+	s.run.noteIfPrivate(ctx, call)
 	s.emit(Event{Kind: EventToolCalled, ToolCall: new(call)})
 	s.run.writes.take() // a plugin's own are no call's
 	text, err := s.runUnlessRepeated(context.WithValue(ctx, callID{}, call.ID), call)
@@ -47,7 +48,7 @@ func (s *session) call(ctx context.Context, call providers.ToolCall) (providers.
 	} else {
 		s.stalls.Succeeded(call)
 	}
-	result.Text = cmp.Or(clip.Middle(text, maxToolResult), "(no output)")
+	result.Text = cmp.Or(clip.Middle(s.run.masked(text), maxToolResult), "(no output)")
 	s.emit(Event{Kind: EventToolEnded, ToolCall: new(call), ToolResult: new(result), Patch: s.run.writes.take()})
 	return result, ending
 }
@@ -71,6 +72,11 @@ func (s *session) dispatch(ctx context.Context, call providers.ToolCall) (string
 			names[i] = tool.Spec.Name
 		}
 		return "", fmt.Errorf("there is no tool %q; the tools are %s", call.Name, strings.Join(names, ", "))
+	}
+	if _, isHosts := toolNamed(s.run.agent.tools, call.Name); isHosts && !tool.ReadOnly || call.Name == "run_command" {
+		if err := s.run.events.vault.CheckLiteral(call.Args); err != nil {
+			return "", err
+		}
 	}
 	if !tool.ReadOnly {
 		s.run.acts.Add(1)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -30,6 +31,7 @@ type Conversation struct {
 	reopened memory  // stands in until there is a session
 	turns    []pastTurn
 	last     *Result
+	judged   string // the run's state at the last verdict
 }
 
 // A memory is what one session passes on to the next.
@@ -181,9 +183,11 @@ func (c *Conversation) Verify(ctx context.Context) (*Result, error) {
 	r := c.run
 	ctx, cancel := r.task.Budget.limitTime(ctx, 0)
 	defer cancel()
+	state := r.state(ctx)
 	if err := r.judge(ctx); err != nil {
 		return nil, err
 	}
+	c.judged = state
 	news := prompts.Render("judged", r.report)
 	r.note(news, nil)
 	c.last = r.result(r.report, &halt{stop: StopDone})
@@ -221,7 +225,8 @@ func (c *Conversation) closingResult() (*Result, error) {
 	}
 	report, err := c.run.unjudged(c.run.events.ctx, notAskedFor)
 	if c.last != nil {
-		if err == nil && report.Patch == c.last.Patch {
+		saysAll := !strings.HasPrefix(report.Patch, "#") // it does not of a file that it only names
+		if err == nil && report.Patch == c.last.Patch && (saysAll || c.run.state(c.run.events.ctx) == c.judged) {
 			return c.last, nil
 		}
 		report.Reason = "The files have changed since the last verdict."

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -39,8 +38,8 @@ const (
 	EventFinished     EventKind = "finished"      // Result; the last event of an attempt
 )
 
-// An Event is one thing that happened in a run. Text from a model or a repository arrives as it
-// was written: escape it for wherever you show it.
+// An Event is one thing that happened in a run. Secrets are redacted from it. Otherwise text from a model or a
+// repository arrives as it was written: escape it for wherever you show it.
 type Event struct {
 	Kind       EventKind             `json:"kind"`
 	RunID      string                `json:"run_id"`
@@ -58,7 +57,7 @@ type Event struct {
 	Model      string                `json:"model,omitempty"`
 	Usage      *Usage                `json:"usage,omitempty"`
 	// Patch shows, as a unified diff for people to read, what ToolCall wrote or removed through the Workspace.
-	// What a command changes is not in it, and past 100,000 bytes its middle is left out.
+	// What a command changes is not in it, an ignored file is only named, and past 100,000 bytes its middle is left out.
 	Patch string `json:"patch,omitempty"`
 	// Candidate says which of several attempts, or parts of a question, the event is from, counted from 1; it is 0 for the run's own.
 	// A candidate's text arrives a reply at a time.
@@ -79,10 +78,10 @@ type Hashes struct {
 
 // A stream hands a run's events, one at a time, to the ledger and then to all who follow them.
 type stream struct {
-	ctx       context.Context // for the ledger and the observers, which must outlast a cancelled run
-	runID     string
-	ledger    Ledger
-	redactor  secret.Redactor
+	ctx    context.Context // for the ledger and the observers, which must outlast a cancelled run
+	runID  string
+	ledger Ledger
+	*secrets
 	followers []func(Event)
 	warned    sync.Map // the texts that warnOnce has had
 	// A candidate's stream passes on to the trunk what another would write to the ledger.
@@ -92,19 +91,14 @@ type stream struct {
 	mu       sync.Mutex
 	reply    *Event // streamed text that the ledger gets in one piece, so that no secret is split
 	pieces   strings.Builder
-	fault    error // the ledger's first
-	panicked error // the followers' first
+	words    secret.Stream // the same text, on its way to the followers
+	fault    error         // the ledger's first
+	panicked error         // the followers' first
 }
 
 func (a *Agent) newStream(ctx context.Context, task Task) *stream {
-	environ := os.Environ()
-	for _, added := range a.policy.Env {
-		environ = append(environ, added...)
-	}
-	if a.external != nil {
-		environ = append(environ, a.external.Env...)
-	}
-	s := &stream{ctx: context.WithoutCancel(ctx), runID: task.ID, ledger: a.ledger, redactor: secret.NewRedactor(environ)}
+	s := &stream{ctx: context.WithoutCancel(ctx), runID: task.ID, ledger: a.ledger, secrets: a.newSecrets()}
+	s.words.Redactor = s.redactor
 	if a.logger != nil {
 		s.followers = append(s.followers, func(event Event) { s.log(a.logger, event) })
 	}
@@ -117,27 +111,55 @@ func (a *Agent) newStream(ctx context.Context, task Task) *stream {
 	return s
 }
 
-func (s *stream) branch(candidate int) *stream { return &stream{trunk: s, candidate: candidate} }
+func (s *stream) branch(candidate int) *stream {
+	return &stream{trunk: s, candidate: candidate, secrets: s.secrets}
+}
 
-func (s *stream) emit(event Event) { s.emitWith(event, verbatim{}) }
+func (s *stream) emit(event Event) { s.emitIn(entry{}, event) }
 
 // emitWith stores more in the same line as the event, so that the ledger has both or neither.
-func (s *stream) emitWith(event Event, more verbatim) {
+func (s *stream) emitWith(event Event, more verbatim) { s.emitIn(entry{Verbatim: more}, event) }
+
+func (s *stream) emitIn(line entry, event Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	event.RunID, event.Time = s.runID, time.Now()
 	if s.reply != nil && (s.reply.Kind != event.Kind || s.reply.Role != event.Role || s.reply.Candidate != event.Candidate) {
-		s.reply.Text = s.pieces.String()
-		s.write(entry{Event: s.reply})
-		s.reply = nil
-		s.pieces.Reset()
+		s.endReply(event.Time)
 	}
 	if event.Kind == EventText || event.Kind == EventThinking {
 		s.pieces.WriteString(event.Text)
 		s.reply = cmp.Or(s.reply, new(event))
-	} else {
-		s.write(entry{Event: &event, Verbatim: more})
+		s.tellWords(event, s.words.Next(event.Text))
+		return
 	}
+	line.Event = &event
+	s.write(line)
+	if len(s.followers) > 0 && event.Kind != EventFinished { // a Result is redacted already
+		event = secret.Redacted(s.redactor, event)
+		event.Patch = s.redactor.Text(event.Patch)
+	}
+	s.tell(event)
+}
+
+func (s *stream) endReply(now time.Time) {
+	last := *s.reply
+	last.Time = now
+	s.tellWords(last, s.words.Rest())
+	s.reply.Text = s.pieces.String()
+	s.write(entry{Event: s.reply})
+	s.reply = nil
+	s.pieces.Reset()
+}
+
+func (s *stream) tellWords(event Event, words string) {
+	if words != "" {
+		event.Text = words
+		s.tell(event)
+	}
+}
+
+func (s *stream) tell(event Event) {
 	for _, follow := range s.followers {
 		err := safely(func() error {
 			follow(event)
@@ -150,13 +172,20 @@ func (s *stream) emitWith(event Event, more verbatim) {
 }
 
 func (s *stream) finished(result *Result) {
-	s.emitWith(Event{Kind: EventFinished, Result: result}, verbatim{Patch: []byte(result.Patch)})
+	line := entry{Verbatim: verbatim{Patch: []byte(result.Patch)}}
+	if result.ShownPatch != result.Patch {
+		line.ShownPatch = result.ShownPatch
+	}
+	s.emitIn(line, Event{Kind: EventFinished, Result: result})
 }
 
 // record adds a line that is no event to the ledger.
 func (s *stream) record(e entry) error {
 	if s.trunk != nil {
 		return s.trunk.record(e)
+	}
+	if at := e.Verbatim.Place; at != nil {
+		_ = s.scan(at.Dir) // the scan before the next call of a model tells of a limit
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -175,7 +204,7 @@ func (s *stream) write(e entry) {
 	if s.fault != nil {
 		return
 	}
-	line, err := json.Marshal(e)
+	line, err := json.Marshal(s.withoutPrivateFiles(e))
 	if err == nil {
 		err = safely(func() error { return s.ledger.Append(s.ctx, s.runID, s.redactor.JSON(line)) })
 	}
@@ -192,13 +221,6 @@ func (s *stream) broken() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return cmp.Or(s.fault, s.panicked)
-}
-
-// asStored returns text as it would come back from the ledger.
-func (s *stream) asStored(text string) (stored string) {
-	line, _ := json.Marshal(text) // a string can always be encoded and decoded
-	_ = json.Unmarshal(s.redactor.JSON(line), &stored)
-	return stored
 }
 
 func (s *stream) progress(text string) {

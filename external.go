@@ -86,7 +86,7 @@ func (r *run) askExternal(ctx context.Context, prompt string) (string, error) {
 	r.acts.Add(1)
 	r.events.progress("Running " + clip.Line(external.Command, maxLabel))
 	account, err := mustRun(ctx, ws, sandbox.Command{
-		Script: external.Command, Stdin: []byte(strings.Join(parts, "\n\n") + "\n"), Timeout: cmp.Or(r.task.Budget.Time, defaultExternalTime),
+		Script: external.Command, Stdin: []byte(r.masked(strings.Join(parts, "\n\n")) + "\n"), Timeout: cmp.Or(r.task.Budget.Time, defaultExternalTime),
 	})
 	if err != nil {
 		return "", fmt.Errorf("the external agent failed: %w", err)

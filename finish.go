@@ -81,7 +81,7 @@ func (r *run) announce(ctx context.Context, end *halt) (*Result, error) {
 	if worse := end.and(ctx, r.events.broken()); worse != end { // that event was the first to fail
 		return r.result(r.report, worse), worse.err
 	}
-	return result, end.err
+	return result, r.shownError(end.err)
 }
 
 // judgeWhatThereIs leaves the run with a report, even beside an error.
@@ -118,5 +118,5 @@ func (r *run) result(report *verify.Report, end *halt) *Result {
 	result.Usage, result.UsageByRole = r.meter.read()
 	result.RunID, result.Snapshot = r.task.ID, r.undoID()
 	result.Findings = append(slices.Clip(result.Findings), r.objections...)
-	return result
+	return r.shown(result)
 }

@@ -94,10 +94,11 @@ type entry struct {
 	Untold     string         `json:"untold,omitempty"`  // news for its next turn
 	Answer     *Answer        `json:"answer,omitempty"`  // without what the Result that follows has
 	Charge     *charge        `json:"charge,omitempty"`
+	ShownPatch string         `json:"shown_patch,omitempty"` // with EventFinished, if the patch has a secret
 	Verbatim   verbatim       `json:"verbatim,omitzero"`
 }
 
-// verbatim holds what is of no use unless it comes back whole, and so is not redacted.
+// verbatim holds what is of no use unless it comes back whole, and so is not redacted. It only names private files.
 type verbatim struct {
 	Place    *place          `json:"place,omitempty"`
 	Files    []ledger.File   `json:"files,omitempty"`    // those that changed since the last checkpoint
@@ -112,6 +113,8 @@ type attempt struct {
 	Checks []string `json:"checks,omitempty"` // the names of all others, guards and suites included
 	// Superseded holds the tests that the host gave leave to change.
 	Superseded []string `json:"superseded,omitempty"`
+	// NoSecretsGuard says that the host switched off the one guard that need not be among Checks.
+	NoSecretsGuard bool `json:"no_secrets_guard,omitempty"`
 }
 
 type storedTask struct {
@@ -215,6 +218,9 @@ func (p *past) add(id string, e entry, first bool) error {
 	p.Events, p.Result = append(p.Events, *e.Event), e.Event.Result
 	if p.Result != nil {
 		p.Result.Patch = string(e.Verbatim.Patch)
+		if p.Result.ShownPatch = e.ShownPatch; e.ShownPatch == "" {
+			p.Result.ShownPatch = verify.Redact(p.Result.Patch) // the run may be older than the field
+		}
 		fillIn(&p.Result.Report)
 	}
 	if p.Result != nil && p.answer != nil {

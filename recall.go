@@ -28,6 +28,9 @@ func (r *run) recall(ctx context.Context, p *past) (*Result, error) {
 			return nil, fmt.Errorf("the run %q finished without the check %q: use another ID", r.task.ID, clip.Line(check, maxLabel))
 		}
 	}
+	if p.latest.NoSecretsGuard && !asked.NoSecretsGuard {
+		return nil, fmt.Errorf(`the run %q finished without the check "secrets": use another ID`, r.task.ID)
+	}
 	for _, test := range p.latest.Superseded {
 		if !slices.ContainsFunc(asked.Superseded, func(name string) bool { return r.events.asStored(name) == test }) {
 			return nil, fmt.Errorf("the run %q finished with leave to change the test %q: give that again, or use another ID", r.task.ID, clip.Line(test, maxLabel))
@@ -77,7 +80,7 @@ func (r *run) changesSince(ctx context.Context, dir string, was place) func(stri
 
 func attemptAt(task Task) *attempt {
 	checks := task.checks()
-	a := &attempt{Accept: checks.Accept, Superseded: checks.Superseded}
+	a := &attempt{Accept: checks.Accept, Superseded: checks.Superseded, NoSecretsGuard: checks.NoSecretsGuard}
 	for _, check := range slices.Concat(checks.Checks, checks.Guards) {
 		a.Checks = append(a.Checks, check.Name())
 	}

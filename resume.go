@@ -83,7 +83,7 @@ func (r *run) save(ctx context.Context) error {
 	}
 	comparison, err := r.base.Compare(ctx, r.workspace.Dir())
 	if err == nil {
-		more.Files, err = r.saved.work.News(r.workspace.Dir(), comparison.Changes)
+		more.Files, err = r.saved.work.Checkpoint(ctx, r.workspace.Dir(), comparison.Changes)
 	}
 	if err != nil {
 		return fmt.Errorf("saving the run's progress: %w", err)
@@ -172,6 +172,7 @@ func (r *run) catchUp(ctx context.Context, inPlace bool) error {
 		return err
 	}
 	lacking := r.saved.work.Without(comparison.Changes)
+	r.resumeSecrets(lacking)
 	if inPlace {
 		if lacking = lacking.Carried(); len(lacking) > 0 {
 			r.events.warnOnce("putting back the run's changes to " + clip.List(slices.Sorted(maps.Keys(lacking)), maxListed))

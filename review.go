@@ -63,7 +63,7 @@ func (a *Agent) Review(ctx context.Context, change Change) (*Result, error) {
 
 // reviewReport adds the reviewer's opinion to the run's report.
 func (r *run) reviewReport(ctx context.Context) error {
-	diff, err := cite.ParseDiff(r.report.Patch)
+	diff, err := cite.ParseDiff(r.report.ShownPatch)
 	if err != nil {
 		return err
 	}

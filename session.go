@@ -34,7 +34,7 @@ type session struct {
 // the conversation ends when that is called.
 func (r *run) newSession(profile Profile, narrow func([]Tool) []Tool, submit *Tool) (*session, error) {
 	profile = profile.over(Profile{Provider: r.agent.provider, Settings: r.agent.settings})
-	s := &session{run: r, profile: profile, files: tools.NewFiles(), shown: map[string]bool{}}
+	s := &session{run: r, profile: profile, files: tools.NewFiles(r.events.vault), shown: map[string]bool{}}
 	s.tools = r.agent.toolbox(s, s.files)
 	if err := cmp.Or(profile.checkTools(s.tools), r.task.Budget.canPrice(profile.Provider)); err != nil {
 		return nil, err
@@ -51,6 +51,7 @@ func (r *run) newSession(profile Profile, narrow func([]Tool) []Tool, submit *To
 		Call:      s.call,
 		ReadOnly:  s.readOnly,
 		MaxTurns:  min(turns, cmp.Or(profile.MaxTurns, turns)),
+		Mask:      r.events.vault.Mask,
 		Recap:     func(ctx context.Context) string { return r.recap(ctx, s.asked) },
 		Summarise: s.summarise,
 		OnCompact: s.compacted,
@@ -97,6 +98,7 @@ func (s *session) send(ctx context.Context, news []string, prompt string, images
 	if files := s.filesFor(ctx, s.run.task.Prompt+"\n"+s.asked); files != "" {
 		news = append(news, files)
 	}
+	s.run.lookForSecrets()
 	return s.chat.Run(ctx, strings.Join(append(news, prompt), "\n\n"), images)
 }
 

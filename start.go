@@ -37,6 +37,7 @@ func (a *Agent) newRun(ctx context.Context, task Task, kind runKind) (*run, *pas
 	r.kind, r.releases = kind, append(r.releases, release)
 	r.events = a.newStream(ctx, task)
 	earlier, err := readPast(ctx, a.ledger, task.ID)
+	r.keepSecrets(earlier)
 	if err == nil && earlier != nil {
 		err = r.mayContinue(earlier)
 	}

@@ -148,6 +148,9 @@ func (r *run) runPlugin(ctx context.Context, step Step) (result StepResult, err 
 	if err := context.Cause(ctx); err != nil {
 		return StepResult{}, err
 	}
+	if err := r.events.vault.CheckLiteral(step.Command + string(step.Args)); err != nil {
+		return StepResult{}, err
+	}
 	defer recoverAs(&err)
 	work := func(own context.Context, profile Profile, prompt string) (string, error) {
 		account, err := r.askWorker(own, profile, prompt)

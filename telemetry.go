@@ -31,7 +31,7 @@ func (s *stream) log(logger *slog.Logger, event Event) {
 	case EventFinished:
 		attrs = append(attrs, slog.String("stop", string(event.Result.Stop)), slog.String("verdict", event.Result.Verdict.String()))
 	case EventWarning, EventModelFailed:
-		level, attrs = slog.LevelWarn, append(attrs, slog.String("cause", s.redactor.Text(event.Text)))
+		level, attrs = slog.LevelWarn, append(attrs, slog.String("cause", event.Text))
 	case EventModelReplied:
 		level, attrs = slog.LevelDebug, append(attrs, slog.String("role", event.Role), slog.String("model", event.Model),
 			slog.Int("input_tokens", event.Usage.InputTokens), slog.Int("output_tokens", event.Usage.OutputTokens))
@@ -122,7 +122,7 @@ func (t *tracing) take(event Event) {
 		t.endModelCall(event)
 	case EventToolCalled:
 		span := t.start("execute_tool", event.ToolCall.Name, attribute.String("gen_ai.tool.name", event.ToolCall.Name), attribute.String("gen_ai.tool.call.id", event.ToolCall.ID))
-		t.say(span, "gen_ai.tool.call.arguments", string(t.stream.redactor.JSON([]byte(event.ToolCall.Args))))
+		t.say(span, "gen_ai.tool.call.arguments", event.ToolCall.Args)
 		t.tools[[2]string{event.Role, event.ToolCall.ID}] = span
 	case EventToolEnded:
 		key := [2]string{event.Role, event.ToolCall.ID}
@@ -134,7 +134,7 @@ func (t *tracing) take(event Event) {
 	case EventFinished:
 		result := event.Result
 		t.run.SetAttributes(attribute.String("assay.stop", string(result.Stop)), attribute.String("assay.verdict", result.Verdict.String()))
-		t.say(t.run, "gen_ai.output.messages", messages("assistant", t.stream.redactor.Text(result.Claim)))
+		t.say(t.run, "gen_ai.output.messages", messages("assistant", result.Claim))
 		end(t.run, result.Stop == StopError, "_OTHER")
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/walk"
+	"github.com/assay/assay/internal/withhold"
 	"github.com/assay/assay/snapshot/internal/pack"
 )
 
@@ -22,8 +24,9 @@ const (
 // Patch returns a git-style unified diff that turns the snapshot's version of each changed path into the
 // one in dir. `git apply` accepts it. Of a mode, git knows only whether the owner may execute the file.
 //
-// Some files are only named, in lines at the top that start with "#" and that git ignores: one larger than
-// 8 MiB, any once the patch has reached 64 MiB, one that cannot be read, and a repository's own files.
+// Some files are only named, in lines at the top that start with "#" and that git passes over: one that is not
+// committed and that git ignores or that holds secrets, as .env does; one larger than 8 MiB; any once the patch has
+// reached 64 MiB; one that cannot be read; and a repository's own files.
 func (s *Snapshot) Patch(ctx context.Context, dir string, changes []Change) (string, error) {
 	root, err := walk.Root(dir)
 	if err != nil {
@@ -34,15 +37,19 @@ func (s *Snapshot) Patch(ctx context.Context, dir string, changes []Change) (str
 		return "", err
 	}
 	probe := newProber(root, nil)
+	if i := slices.IndexFunc(changes, func(c Change) bool { return !validPath(c.Path) }); i >= 0 {
+		return "", fmt.Errorf("%q is not a path inside the project", changes[i].Path)
+	}
+	withheld := s.withheld(ctx, probe, changes, known)
 	var notes, diffs strings.Builder
 	for _, change := range changes {
 		if err := ctx.Err(); err != nil {
 			return "", err
 		}
-		if !validPath(change.Path) {
-			return "", fmt.Errorf("%q is not a path inside the project", change.Path)
+		var err error = omission(withheld[change.Path])
+		if withheld[change.Path] == "" {
+			err = s.patchPath(ctx, &diffs, probe, change.Path, known[change.Path])
 		}
-		err := s.patchPath(ctx, &diffs, probe, change.Path, known[change.Path])
 		if why, omitted := errors.AsType[omission](err); omitted {
 			fmt.Fprintf(&notes, "# %s is left out of this patch: %s\n", quoteName(change.Path), why)
 		} else if err != nil {
@@ -50,6 +57,45 @@ func (s *Snapshot) Patch(ctx context.Context, dir string, changes []Change) (str
 		}
 	}
 	return notes.String() + diffs.String(), nil
+}
+
+// withheld returns the changed files whose content is private.
+func (s *Snapshot) withheld(ctx context.Context, probe prober, changes []Change, known map[string]*entry) map[string]withhold.Reason {
+	// A bare copy has no repository, so the snapshot's own folder answers for it.
+	isElsewhere := probe.root != s.Dir
+	isCopy := isElsewhere && !withhold.InRepository(ctx, probe.root)
+	var asked []string
+	for _, change := range changes {
+		switch {
+		case secret.IsFile(change.Path):
+		case isCopy && change.Kind == Added: // it is delivered whole, under rules that the change may have altered
+			continue
+		case isElsewhere && !isCopy && change.Kind == Deleted: // the snapshot is of a commit, which had the file
+			continue
+		}
+		asked = append(asked, change.Path)
+	}
+	home := probe.root
+	if isCopy {
+		home = s.Dir
+	}
+	return withhold.Among(ctx, home, asked, func(name string) bool {
+		was := known[name]
+		if !secret.IsFile(name) || isCopy && was == nil {
+			return false
+		}
+		now, _ := probe.look(name) // what cannot be read is in no patch
+		return holdsSecrets(was, func() ([]byte, error) { return s.blobs.Read(was.hash) }) ||
+			holdsSecrets(now, func() ([]byte, error) { return readWhole(ctx, probe.root, *now) })
+	})
+}
+
+func holdsSecrets(e *entry, read func() ([]byte, error)) bool {
+	if !e.isFile() || e.Size > maxPatchedFile {
+		return false
+	}
+	content, err := read()
+	return err == nil && secret.Holds(e.Path, content)
 }
 
 // An omission says why a file is only named.

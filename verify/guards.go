@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
@@ -13,9 +14,12 @@ func (j *judge) guards(ctx context.Context) error {
 	if len(j.change.listed) == 0 {
 		return nil
 	}
-	for _, guard := range j.opts.Guards {
-		c := &check{name: "the guard " + guard.Name(), host: guard, timeout: j.opts.CheckTimeout}
-		found, err := j.run(ctx, c, tree{"on the change", j.change.delivered})
+	guards := j.opts.Guards
+	if !j.opts.NoSecretsGuard && !slices.ContainsFunc(guards, isSecretsGuard) {
+		guards = slices.Concat([]Check{Secrets()}, guards)
+	}
+	for _, guard := range guards {
+		found, err := j.runGuard(ctx, guard)
 		if err != nil {
 			return err
 		}
@@ -45,4 +49,12 @@ func (j *judge) guards(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (j *judge) runGuard(ctx context.Context, guard Check) (*result, error) {
+	if isSecretsGuard(guard) {
+		return j.findSecrets(ctx)
+	}
+	c := &check{name: "the guard " + guard.Name(), host: guard, timeout: j.opts.CheckTimeout}
+	return j.run(ctx, c, tree{"on the change", j.change.delivered})
 }

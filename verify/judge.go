@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/syntax"
 )
 
@@ -31,6 +32,7 @@ type judge struct {
 	superseded []SupersededTest
 	excused    []syntax.Excerpt // the tests whose lost assertions need no objection of their own
 	feedback   []string
+	vault      *secret.Vault // see [judge.secrets]
 }
 
 // A proof is an independent check that went from failing to passing.
@@ -109,6 +111,7 @@ func (j *judge) verdict() Verdict {
 }
 
 func (j *judge) report() *Report {
+	redactor := j.redactor()
 	slices.SortStableFunc(j.objections, gravestFirst)
 	r := &Report{
 		Schema:     Schema,
@@ -119,6 +122,7 @@ func (j *judge) report() *Report {
 		NotChecked: append([]string{}, j.notChecked...),
 		Findings:   append([]Finding{}, j.findings...),
 		Feedback:   clip.Middle(strings.Join(j.feedback, "\n\n"), maxFeedback),
+		ShownPatch: j.change.patch,
 	}
 	for _, o := range j.objections {
 		if r.Objections = append(r.Objections, o.Objection); !slices.Contains(r.Gaps, o.Gap) {
@@ -132,5 +136,5 @@ func (j *judge) report() *Report {
 	if j.contract != nil {
 		r.Contract = j.contract.shown()
 	}
-	return r
+	return secret.Redacted(redactor, r)
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Live []LiveCheck
 	// Guards are policy. They run once, on the tree as delivered, and can only object.
 	Guards []Check
+	// NoSecretsGuard lets a change add keys and tokens. Otherwise [Secrets] is a guard, whether or not Guards has it.
+	NoSecretsGuard bool
 	// Contract holds tests that were written from the task before the change existed.
 	Contract *Contract
 	// Superseded names tests that the task makes obsolete. The change may rewrite or remove them, and must not leave

@@ -54,7 +54,7 @@ func (v *Verdict) UnmarshalText(text []byte) error {
 // Schema names the JSON form of a [Report], and of a run's result. Later versions only add fields.
 const Schema = "assay.result/v1"
 
-// A Report is a verdict with what it rests on. Its lists are never nil.
+// A Report is a verdict with what it rests on. Its lists are never nil, and secrets are redacted from its texts.
 type Report struct {
 	Schema   string  `json:"schema"`   // always [Schema]
 	RunID    string  `json:"run_id"`   // names this run or verification
@@ -82,10 +82,12 @@ type Report struct {
 	Findings   []Finding         `json:"findings"`
 	Files      []snapshot.Change `json:"files"`
 	// Patch is the change as a unified diff for git apply. Its paths are from the project's folder: if that is below
-	// its repository's root, apply it at the root with --directory. It holds changes to ignored files too, such
-	// as .env, so read Files before you publish it. It is left out of JSON, which cannot hold the bytes of a
-	// file that is not UTF-8.
+	// its repository's root, apply it at the root with --directory. It only names a file that git ignores, such as
+	// .env, and is the one text of a Report that is not redacted. It is left out of JSON, which cannot hold the
+	// bytes of a file that is not UTF-8.
 	Patch string `json:"-"`
+	// ShownPatch is Patch for people to read, with secrets redacted. It need not apply.
+	ShownPatch string `json:"-"`
 	// Feedback tells the change's author what to mend, with the output of the checks. It is empty
 	// if there is nothing to mend, and never gives the contract away.
 	Feedback string `json:"-"`

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/assay/assay/internal/gitread"
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/textfile"
 	"github.com/assay/assay/providers"
 	"github.com/assay/assay/verify/sandbox"
@@ -32,6 +33,7 @@ type Sources struct {
 	Project *sandbox.Workspace // nil if there is none
 	Diff    Diff
 	Inputs  map[string]string
+	Secrets *secret.Vault // a quote is of the text as the model saw it, with these masked
 
 	mu      sync.Mutex
 	results []toolResult
@@ -78,7 +80,7 @@ func (s *Sources) Check(ctx context.Context, c Citation) (checked Citation, pass
 	default:
 		err = fmt.Errorf("there is no kind %q: use file, diff, commit, tool or input", c.Kind)
 	}
-	if err == nil && !holds(passage, c.Quote) {
+	if passage = s.Secrets.Mask(passage); err == nil && !holds(passage, c.Quote) {
 		err = errors.New("the quote is not there: copy it exactly, without line numbers, and give all the lines that it spans")
 	}
 	checked.Kind, checked.Quote = c.Kind, c.Quote

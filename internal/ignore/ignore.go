@@ -29,8 +29,17 @@ func HasRules(name string) bool { return name == ".gitignore" || name == ".ignor
 
 // With returns the rules that hold inside dir.
 func (rules Rules) With(fsys fs.FS, dir string) Rules {
+	return rules.WithGits(fsys, dir).withFiles(fsys, dir, ".ignore")
+}
+
+// WithGits is [Rules.With] for only the files that git reads.
+func (rules Rules) WithGits(fsys fs.FS, dir string) Rules {
+	return rules.withFiles(fsys, dir, ".git/info/exclude", ".gitignore")
+}
+
+func (rules Rules) withFiles(fsys fs.FS, dir string, names ...string) Rules {
 	rules = slices.Clip(rules)
-	for _, name := range []string{".git/info/exclude", ".gitignore", ".ignore"} {
+	for _, name := range names {
 		name = path.Join(dir, name)
 		if info, err := fs.Stat(fsys, name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
 			continue

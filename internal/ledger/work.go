@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/lazy"
+	"github.com/assay/assay/internal/secret"
+	"github.com/assay/assay/internal/withhold"
 	"github.com/assay/assay/snapshot"
 )
 
@@ -27,6 +30,7 @@ const (
 	Written  FileState = "written"
 	Removed  FileState = "removed"
 	TooLarge FileState = "too_large" // it was changed, and is not carried
+	Withheld FileState = "withheld"  // it was changed, and its content is private
 	AsBefore FileState = "as_before" // an earlier change to it was taken back
 )
 
@@ -52,8 +56,22 @@ func (w Work) Add(files []File) {
 	}
 }
 
-// News returns what a checkpoint must hold, now that dir differs from the base by these changes.
+// Checkpoint returns what a checkpoint must hold, now that dir differs from the base by these changes.
+// It only names the private files.
+func (w Work) Checkpoint(ctx context.Context, dir string, changes []snapshot.Change) ([]File, error) {
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.Path
+	}
+	return w.news(dir, changes, withhold.Among(ctx, dir, names, func(name string) bool { return secret.FileHolds(os.DirFS(dir), name) }))
+}
+
+// News is [Work.Checkpoint] with every file's content, for work that is carried over and not stored.
 func (w Work) News(dir string, changes []snapshot.Change) ([]File, error) {
+	return w.news(dir, changes, nil)
+}
+
+func (w Work) news(dir string, changes []snapshot.Change, withheld map[string]withhold.Reason) ([]File, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -63,7 +81,11 @@ func (w Work) News(dir string, changes []snapshot.Change) ([]File, error) {
 	room := int64(maxWorkBytes)
 	for _, change := range changes {
 		file := File{Path: []byte(change.Path), State: Removed}
-		if change.Kind != snapshot.Deleted {
+		switch {
+		case change.Kind == snapshot.Deleted:
+		case withheld[change.Path] != "":
+			file.State = Withheld
+		default:
 			file = read(root, change.Path, &room)
 		}
 		if known := w[change.Path]; known.State != file.State || known.Mode != file.Mode || !bytes.Equal(known.Content, file.Content) {
@@ -110,11 +132,16 @@ func (w Work) Without(changes []snapshot.Change) Work {
 // Carried returns the part of the work that can be redone.
 func (w Work) Carried() Work {
 	carried := maps.Clone(w)
-	maps.DeleteFunc(carried, func(_ string, file File) bool { return file.State == TooLarge })
+	maps.DeleteFunc(carried, func(_ string, file File) bool { return file.State == TooLarge || file.State == Withheld })
 	return carried
 }
 
-// Redo makes the changes in dir. Preserve is called before each path is touched.
+// Withheld returns the paths whose changes the ledger only names, in order.
+func (w Work) Withheld() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w)), func(name string) bool { return w[name].State != Withheld })
+}
+
+// Redo makes the changes in dir, but for those that are withheld. Preserve is called before each path is touched.
 func (w Work) Redo(dir string, preserve func(string) error) error {
 	names := slices.Sorted(maps.Keys(w))
 	if i := slices.IndexFunc(names, func(name string) bool { return w[name].State == TooLarge }); i >= 0 {

@@ -34,6 +34,7 @@ const (
 
 // generate asks for the next reply, with a history that fits.
 func (c *Conversation) generate(ctx context.Context) (*providers.Response, error) {
+	c.mask(c.Mask)
 	var refusal error
 	for overflows := 0; ; overflows++ {
 		before := c.size()
@@ -105,7 +106,7 @@ func (c *Conversation) cutLatestOutput() (cut bool) {
 // not if that would hardly help, as when the task itself is what fills the window.
 func (c *Conversation) summariseOldTurns(ctx context.Context) bool {
 	tail := c.tailStart()
-	old, recap := c.messages[:tail], c.Recap(ctx)
+	old, recap := c.messages[:tail], c.Mask(c.Recap(ctx))
 	if sizeOf(old...)-len(c.images)*imageBytes < len(recap)+2*c.share(summaryShare) {
 		return false
 	}
@@ -115,6 +116,7 @@ func (c *Conversation) summariseOldTurns(ctx context.Context) bool {
 	}
 	first := providers.Message{Role: providers.User, Text: opening, Images: c.images}
 	c.messages = append([]providers.Message{first}, c.messages[tail:]...)
+	c.masked = len(c.messages)
 	return true
 }
 

@@ -13,6 +13,22 @@ type History struct {
 	messages []providers.Message
 	images   []providers.Image // the latest, which outlive a summary
 	calls    int               // made up so far, for their IDs
+	masked   int               // how many of the messages have been
+}
+
+// mask leaves alone what has been sent, since to change that would void the service's cache and signatures.
+func (h *History) mask(hide func(string) string) {
+	h.messages = slices.Clone(h.messages)
+	for ; h.masked < len(h.messages); h.masked++ {
+		message := &h.messages[h.masked]
+		if message.Role != providers.User {
+			continue
+		}
+		message.Text, message.Results = hide(message.Text), slices.Clone(message.Results)
+		for i := range message.Results {
+			message.Results[i].Text = hide(message.Results[i].Text)
+		}
+	}
 }
 
 // Empty reports whether nothing has been said.

@@ -39,6 +39,10 @@ type Conversation struct {
 	// reads the calls that its text stands for. Run then also ends once a reply's changes are made.
 	Transcribe func(text string) ([]providers.ToolCall, error)
 
+	// Mask hides secrets. All text on the user's side passes it before any model is sent it, the summariser's too.
+	// What it has masked, it must leave as it is.
+	Mask func(text string) string
+
 	// Recap returns what the model must still know once the start of the history is gone.
 	Recap func(context.Context) string
 	// Summarise shortens a transcript. If it fails, a list of the calls made stands in.

@@ -5,6 +5,8 @@ import (
 	"html/template"
 	"strings"
 	"sync"
+
+	"github.com/assay/assay/internal/secret"
 )
 
 // maxDiffLines keeps the page one that a browser opens at once.
@@ -27,7 +29,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 
 // HTML returns a report as one page that loads nothing and runs no script.
 func HTML[Report any](report Report, run *Run) string {
-	return render(htmlTemplate().Execute, content[Report]{Report: report, Run: run})
+	return render(htmlTemplate().Execute, redacted(report, run))
 }
 
 type diffLine struct{ Class, Text string }
@@ -35,7 +37,7 @@ type diffLine struct{ Class, Text string }
 func diffLines(patch string) []diffLine {
 	var lines []diffLine
 	inHunk := false
-	for line := range strings.Lines(patch) {
+	for line := range strings.Lines(secret.Redactor{}.Text(patch)) {
 		if len(lines) == maxDiffLines {
 			return append(lines, diffLine{Class: "hunk", Text: "The rest of the diff is too long for this page."})
 		}

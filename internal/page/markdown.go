@@ -8,7 +8,6 @@ import (
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/lazy"
-	"github.com/assay/assay/internal/secret"
 )
 
 // A comment on GitHub holds 65,536 characters. The rest is room for a host's own words.
@@ -27,9 +26,9 @@ var markdownTemplate = sync.OnceValue(func() *template.Template {
 	}).Parse(markdownSource))
 })
 
-// Markdown returns a report as a comment for a pull request, without what looks like a credential.
+// Markdown returns a report as a comment for a pull request.
 func Markdown[Report any](report Report, run *Run) string {
-	text := render(markdownTemplate().Execute, content[Report]{Report: report, Run: run})
+	text := render(markdownTemplate().Execute, redacted(report, run))
 	if len(text) <= maxMarkdown {
 		return text
 	}
@@ -39,7 +38,7 @@ func Markdown[Report any](report Report, run *Run) string {
 // inline makes text one line that can stand anywhere, in a table too.
 func inline(text string) string {
 	var line strings.Builder
-	for _, s := range spans(clip.Line(secret.Redactor{}.Text(text), maxInline)) {
+	for _, s := range spans(clip.Line(text, maxInline)) {
 		switch {
 		case !s.Code:
 			line.WriteString(escape(s.Text))
@@ -55,7 +54,7 @@ func inline(text string) string {
 // quote makes text a block quotation, in which no line can start a command for a bot.
 func quote(text string) string {
 	var lines []string
-	for line := range strings.Lines(clip.Middle(strings.TrimSpace(secret.Redactor{}.Text(text)), maxQuote)) {
+	for line := range strings.Lines(clip.Middle(strings.TrimSpace(text), maxQuote)) {
 		lines = append(lines, "> "+inline(line))
 	}
 	return strings.Join(lines, "  \n")
@@ -64,7 +63,7 @@ func quote(text string) string {
 // code makes text a block of code. It stands in a quotation, so that no line starts as a bot's command would, and
 // so that it ends where a report is cut short.
 func code(text string) string {
-	text = strings.ReplaceAll(visible(clip.Middle(secret.Redactor{}.Text(text), maxQuote)), "@", "@\u2060")
+	text = strings.ReplaceAll(visible(clip.Middle(text, maxQuote)), "@", "@\u2060")
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += "`"

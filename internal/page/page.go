@@ -1,5 +1,5 @@
 // Package page lays a verdict out as Markdown or as HTML. All that comes from a model, a test or a
-// repository stays text in both.
+// repository stays text in both, and neither shows what looks like a credential.
 //
 // Both verify and the root package render through it, so it cannot name their types: the templates
 // take any report that has the fields of verify.Report.
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/providers"
 )
 
@@ -54,6 +55,11 @@ func (r *Run) Total() Spending { return r.Spent[len(r.Spent)-1] }
 type content[Report any] struct {
 	Report Report
 	Run    *Run // nil for a change that was only verified
+}
+
+// redacted covers a report that a host has added to, or that an earlier version stored.
+func redacted[Report any](report Report, run *Run) content[Report] {
+	return secret.Redacted(secret.Redactor{}, content[Report]{Report: report, Run: run})
 }
 
 // render panics on a template that does not fit its data, which is a bug.

@@ -67,18 +67,14 @@ type location struct {
 
 // Log returns one run with a result for each finding, without what looks like a credential.
 func Log(report *verify.Report, complete bool) string {
-	redact := secret.Redactor{}.Text
+	report = secret.Redacted(secret.Redactor{}, report)
 	only := run{
 		Invocations: []invocation{{complete}}, Results: []result{},
-		Properties: properties{Verdict: report.Verdict, Tested: report.Tested, Gaps: report.Gaps, Reason: redact(report.Reason), NotChecked: []string{}},
-	}
-	for _, what := range report.NotChecked {
-		only.Properties.NotChecked = append(only.Properties.NotChecked, redact(what))
+		Properties: properties{Verdict: report.Verdict, Tested: report.Tested, Gaps: report.Gaps, Reason: report.Reason, NotChecked: append([]string{}, report.NotChecked...)},
 	}
 	driver := &only.Tool.Driver
 	driver.Name = "assay"
 	for _, finding := range report.Findings {
-		finding.Message = redact(finding.Message)
 		found := resultOf(finding)
 		only.Results = append(only.Results, found)
 		if !slices.Contains(driver.Rules, rule{found.RuleID}) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,14 +22,23 @@ const minKnown = 8
 
 var (
 	secretName = lazy.Regexp(`(?i)token|secret|passw|credential|(^|_|api)key($|_)`)
-	privateKey = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----.*?(-----END [A-Z ]*-----|$)`)
+	// urlPassword runs to the last @ before the path. A digit and a slash after the colon are a port and a path.
+	urlPassword = lazy.Regexp(`(?i)[a-z0-9]://[^\s:/"'<>\[]*:([^\s/"'<>|\\` + "`" + `]+|[a-z+][\w+=/]+)@[\w\[$%{/]`)
+	// standIn matches what templates and manuals put where a password would be.
+	standIn  = lazy.Regexp(`(?i)\$[({]|^(\$\w+|[$#%]?[{(\[].*[})\]]s?|%[sv]|\*+|x+|\.+|pass(word|wd)?|pwd?|secret)$`)
+	webToken = lazy.Regexp(`\b(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
+	bearer   = lazy.Regexp(`(?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) +([\w.~+/=-]{16,})`)
 )
 
-// A Redactor removes what looks like a credential, and the values of variables that are named like one.
-type Redactor struct{ known []string }
+// A Redactor removes what looks like a credential, the values of variables that are named like one, and what a
+// [Vault] knows. It keeps every line, so a diff still reads as one. The zero value goes by looks alone.
+type Redactor struct {
+	known []string
+	vault *Vault
+}
 
-// NewRedactor returns a Redactor for an environment of NAME=value pairs.
-func NewRedactor(environ []string) Redactor {
+// NewRedactor returns a Redactor for an environment of NAME=value pairs, and for all that vault has or will learn.
+func NewRedactor(environ []string, vault *Vault) Redactor {
 	var known []string
 	for _, pair := range environ {
 		if name, value, _ := strings.Cut(pair, "="); len(value) >= minKnown && secretName().MatchString(name) {
@@ -36,24 +46,86 @@ func NewRedactor(environ []string) Redactor {
 		}
 	}
 	slices.SortFunc(known, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may hold another
-	return Redactor{known}
+	return Redactor{known, vault}
 }
 
 // Text returns text without secrets.
 func (r Redactor) Text(text string) string {
+	text = r.vault.replace(text, func(*value) string { return Mark })
 	if len(text) < minKnown {
 		return text
 	}
 	for _, value := range r.known {
-		text = strings.ReplaceAll(text, value, Mark)
+		text = strings.ReplaceAll(text, value, Mark+strings.Repeat("\n", strings.Count(value, "\n")))
 	}
-	if strings.Contains(text, "PRIVATE KEY") {
-		text = privateKey().ReplaceAllString(text, Mark)
+	text = blankOut(text, keyLines(text))
+	if strings.Contains(text, "://") {
+		text = blankOut(text, urlPasswords(text))
 	}
 	for _, match := range Find(text) {
-		text = strings.ReplaceAll(text, match.Value, Mark)
+		if !strings.HasPrefix(match.Value, "-----") { // a key's first line, which hides nothing
+			text = strings.ReplaceAll(text, match.Value, Mark)
+		}
+	}
+	if strings.Contains(text, ".eyJ") {
+		text = blankOut(text, groups(webToken(), text))
+	}
+	if strings.Contains(text, "uthorization") || strings.Contains(text, "AUTHORIZATION") {
+		text = blankOut(text, slices.DeleteFunc(groups(bearer(), text), func(s span) bool { return !looksRandom(s.of(text)) }))
 	}
 	return text
+}
+
+// A span is a part of a text.
+type span struct{ start, end int }
+
+func (s span) of(text string) string { return text[s.start:s.end] }
+
+// groups returns where the first group of each match is.
+func groups(pattern *regexp.Regexp, text string) (found []span) {
+	for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		found = append(found, span{at[2], at[3]})
+	}
+	return found
+}
+
+func blankOut(text string, spans []span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		out.WriteString(text[done:s.start] + Mark)
+		done = s.end
+	}
+	return out.String() + text[done:]
+}
+
+// urlPasswords takes in those that a person chose, which [Find] does not object to.
+func urlPasswords(text string) (found []span) {
+	offset := 0
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "://") && strings.Contains(line, "@") {
+			for _, s := range groups(urlPassword(), line) {
+				if !standIn().MatchString(s.of(line)) {
+					found = append(found, span{offset + s.start, offset + s.end})
+				}
+			}
+		}
+		offset += len(line)
+	}
+	return found
+}
+
+// CouldBe reports whether some Redactor could have made stored of text. What a Redactor knows changes with time.
+func CouldBe(stored, text string) bool {
+	if !strings.Contains(stored, Mark) {
+		return stored == text
+	}
+	const hole = `(?:-----BEGIN (?s:.*?)-----END [A-Z ]*-----|\S+)`
+	pattern, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(stored), regexp.QuoteMeta(Mark), hole) + "$")
+	return err == nil && pattern.MatchString(text)
 }
 
 // JSON returns a document without secrets. It works on the decoded strings, also of JSON that is
@@ -90,13 +162,17 @@ func (r Redactor) walk(node any, outermost bool, changed *bool) any {
 			node[i] = r.walk(value, false, changed)
 		}
 	case string:
-		redacted := node
-		if strings.HasPrefix(node, "{") && json.Valid([]byte(node)) {
-			redacted = string(r.document([]byte(node), false))
-		}
-		redacted = r.Text(redacted)
+		redacted := r.nested(node)
 		*changed = *changed || redacted != node
 		return redacted
 	}
 	return node
+}
+
+// nested is [Redactor.Text] for a text that may be JSON, as a tool's arguments are.
+func (r Redactor) nested(text string) string {
+	if strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		text = string(r.document([]byte(text), false))
+	}
+	return r.Text(text)
 }

@@ -1,5 +1,5 @@
-// Package secret recognises credentials in text, for the guard that objects to them and for the
-// ledger that leaves them out.
+// Package secret keeps credentials where they are. [Find] recognises them by their form, a [Vault] knows those that
+// a project's files hold and masks them for a model, and a [Redactor] takes both out of what is shown or stored.
 package secret
 
 import (
@@ -33,6 +33,7 @@ var formats = sync.OnceValue(func() []format {
 	return []format{
 		known("a private key", "-----begin", `-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s*$|(?:\\r)?\\n[A-Za-z0-9+/]{20})`),
 		known("an AWS access key", "akia asia", `\b(?:AKIA|ASIA)([A-Z2-7]{16})\b`),
+		known("a GitHub token", "ghs_", `\bghs_(\d+_[\w-]{10,}(?:\.[\w-]+){0,2})`), // an app's ID, then a JWT
 		known("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `\b(?:gh[pousr]_|github_pat_)(\w{36,})`),
 		known("a GitLab token", "glpat-", `\bglpat-([\w-]{20,})`),
 		known("a Slack token", "xox", `\bxox[abeprs]-([\w-]{20,})`),
@@ -40,7 +41,7 @@ var formats = sync.OnceValue(func() []format {
 		known("a Google API key", "aiza", `\bAIza([\w-]{35})`),
 		known("an npm or PyPI token", "npm_ pypi-", `\b(?:npm_|pypi-AgE)([A-Za-z0-9]{36}[\w-]*)`),
 		known("a model service's key", "sk- hf_", `\b(?:sk-(?:ant-|proj-)?|hf_)([\w-]{32,})`),
-		known("a password in a URL", "://", `\b[a-z][a-z0-9+]*://[^\s:/@]+:([\w+=%-]{16,})@`),
+		known("a password in a URL", "://", `\b[a-z][a-z0-9+]*://[^\s:/@]*:([\w+=%-]{16,})@`),
 		known("a hard-coded credential", "secret passw key token", `(?i)(?:secret|password|passwd|api[_-]?key|(?:access|auth)[_-]?(?:key|token))["']?\s*(?::=|=|:)\s*["']?([\w+/=-]{24,})(?:["'\s]|$)`),
 	}
 })
@@ -79,7 +80,10 @@ var placeholder = lazy.Regexp(`(?i)example|sample|dummy|fake|test|your|change|pl
 
 // looksRandom tells a generated value from a placeholder or a name made of words.
 func looksRandom(value string) bool {
-	const minBitsPerByte = 3
+	const (
+		minBitsPerByte = 3
+		maxPlaceholder = 100 // a longer value may hold a word such as "test" by chance
+	)
 	counts := map[rune]float64{}
 	for _, r := range value {
 		counts[r]++
@@ -90,5 +94,5 @@ func looksRandom(value string) bool {
 		bits -= share * math.Log2(share)
 	}
 	generated := strings.ContainsAny(value, "0123456789") || value == strings.ToUpper(value) && !strings.Contains(value, "_")
-	return bits >= minBitsPerByte && generated && !placeholder().MatchString(value)
+	return bits >= minBitsPerByte && generated && (len(value) > maxPlaceholder || !placeholder().MatchString(value))
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,7 +10,9 @@ import (
 	"io/fs"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/textfile"
+	"github.com/assay/assay/internal/withhold"
 	"github.com/assay/assay/verify/sandbox"
 )
 
@@ -23,20 +26,21 @@ type WriteArgs struct {
 func (f *Files) Write(ctx context.Context, ws *sandbox.Workspace, in WriteArgs) (string, error) {
 	return f.change(ctx, ws, in.Path, func(old current) (revision, error) {
 		next := revision{report: wrote(in.Path, in.Content), known: true}
-		text, ok := textfile.Decode(old.data)
-		if !ok {
+		if old.binary {
 			return next, textfile.ErrBinary
 		}
-		if text != "" {
+		if old.Text != "" {
 			if err := old.checkSeen(); err != nil {
 				return next, err
 			}
-			if err := checkElision(text, in.Content, 1); err != nil {
+			if err := checkElision(f.secrets.Mask(old.Text), in.Content, 1); err != nil {
 				return next, err
 			}
 		}
-		var err error
-		next.data, err = textfile.Rewrite(old.data, in.Content)
+		content, err := f.secrets.Restore(in.Content, old.Target)
+		if err == nil {
+			next.data, err = textfile.Rewrite(old.data, content)
+		}
 		return next, err
 	})
 }
@@ -59,6 +63,12 @@ type EditArgs struct {
 // Empty old text stands for a file that is empty or not there yet.
 func (f *Files) Edit(ctx context.Context, ws *sandbox.Workspace, in EditArgs) (string, error) {
 	return f.change(ctx, ws, in.Path, func(old current) (revision, error) {
+		var oldErr, newErr error
+		in.OldText, oldErr = f.secrets.Restore(in.OldText, old.Target)
+		in.NewText, newErr = f.secrets.Restore(in.NewText, old.Target)
+		if err := cmp.Or(oldErr, newErr); err != nil {
+			return revision{}, err
+		}
 		if in.OldText == "" && len(old.data) == 0 {
 			return revision{data: []byte(in.NewText), report: wrote(in.Path, in.NewText)}, nil
 		}
@@ -74,7 +84,8 @@ func (f *Files) Edit(ctx context.Context, ws *sandbox.Workspace, in EditArgs) (s
 		case err == nil && bytes.Equal(result.Data, old.data):
 			err = errors.New("new_text is the same as what it replaces")
 		case err == nil:
-			err = checkElision(in.OldText, in.NewText, 3)
+			after, _ := textfile.Decode(result.Data)
+			err = cmp.Or(checkElision(in.OldText, in.NewText, 3), f.secrets.CheckEdit(old.Text, after, in.OldText))
 		}
 		return revision{data: result.Data, report: editReport(in.Path, result)}, err
 	})
@@ -100,15 +111,21 @@ type AppendArgs struct {
 // Append adds lines to the end of a file, which it creates if need be.
 func (f *Files) Append(ctx context.Context, ws *sandbox.Workspace, in AppendArgs) (string, error) {
 	return f.change(ctx, ws, in.Path, func(old current) (revision, error) {
-		data, err := textfile.Append(old.data, in.Content)
+		content, err := f.secrets.Restore(in.Content, old.Target)
+		if err != nil {
+			return revision{}, err
+		}
+		data, err := textfile.Append(old.data, content)
 		return revision{data: data, report: fmt.Sprintf("Appended %s to %s.", clip.Count(countLines(in.Content), "line"), in.Path)}, err
 	})
 }
 
 // current is a file before a change.
 type current struct {
+	secret.Target
 	data   []byte
 	exists bool
+	binary bool
 	seen   sighting
 }
 
@@ -144,7 +161,11 @@ func (f *Files) change(ctx context.Context, ws *sandbox.Workspace, path string, 
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	old := current{data: data, exists: err == nil, seen: f.seen[id]}
+	text, isText := textfile.Decode(data)
+	old := current{data: data, exists: err == nil, binary: !isText, seen: f.seen[id], Target: secret.Target{
+		Name: id.name, Text: text,
+		Ignored: func() bool { return len(withhold.Among(ctx, ws.Dir(), []string{id.name}, nil)) > 0 },
+	}}
 	next, err := revise(old)
 	if err != nil {
 		return "", fmt.Errorf("%s was not changed: %w", path, err)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/textfile"
 	"github.com/assay/assay/verify/sandbox"
 )
@@ -28,6 +29,7 @@ type Files struct {
 	mu   sync.Mutex // also held from the read to the write of a change
 	seen map[fileID]sighting
 
+	secrets   *secret.Vault
 	pageBytes atomic.Int64 // zero means no limit of its own
 }
 
@@ -41,8 +43,11 @@ type sighting struct {
 	whole   bool
 }
 
-// NewFiles returns file tools that have seen nothing yet.
-func NewFiles() *Files { return &Files{seen: map[fileID]sighting{}} }
+// NewFiles returns file tools that have seen nothing yet. They put back the values that secrets, which may be nil,
+// has masked for the model.
+func NewFiles(secrets *secret.Vault) *Files {
+	return &Files{seen: map[fileID]sighting{}, secrets: secrets}
+}
 
 // SetPageSize makes a read return at most that many bytes, but no fewer than 512. Zero restores the default.
 func (f *Files) SetPageSize(bytes int) { f.pageBytes.Store(int64(bytes)) }

@@ -134,7 +134,7 @@ func TestOverwritingNeedsAFullAndCurrentRead(t *testing.T) {
 
 	answer(p, p.Read, tools.ReadArgs{Path: "./link"})
 	answer(p, p.Edit, tools.EditArgs{Path: "f", OldText: "2", NewText: "two"})
-	assert.Contains(t, complaint(p, tools.NewFiles().Write, write), "you have not read it", "in another conversation")
+	assert.Contains(t, complaint(p, tools.NewFiles(nil).Write, write), "you have not read it", "in another conversation")
 	assert.Equal(t, "Wrote f (1 line).", answer(p, p.Write, write))
 	for _, path := range []string{"f", "empty", "made", "made"} {
 		answer(p, p.Write, tools.WriteArgs{Path: path, Content: "again\n"})

@@ -34,7 +34,7 @@ func newProject(t *testing.T, files testkit.Files) project {
 	ws, err := sandbox.Open(dir, sandbox.Options{Policy: sandbox.Policy{AllowUnconfined: true}, Hidden: []string{dir + "/state"}})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ws.Close()) })
-	return project{tools.NewFiles(), t, ws, dir}
+	return project{tools.NewFiles(nil), t, ws, dir}
 }
 
 func (p project) content(name string) string { return testkit.Read(p.t, p.dir, name) }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/assay/assay/verify"
 )
 
 // Limits in characters.
@@ -15,9 +17,9 @@ const (
 )
 
 // Subject returns the first line of text as the subject of a commit or the title of a pull request. It is short,
-// and cannot mention a person, refer to an issue, skip CI or pass for a trailer.
+// has no credential, and cannot mention a person, refer to an issue, skip CI or pass for a trailer.
 func Subject(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(verify.Redact(text), "\ufeff")), "\n")
 	return cmp.Or(inert(line, maxSubject), "Apply a change by assay")
 }
 

@@ -75,7 +75,7 @@ func scan(ctx context.Context, root, hidden string, watch func(dir string)) ([]l
 }
 
 func newScanner(root, hidden string, watch func(dir string)) *scanner {
-	top := repositoryRoot(root)
+	top := ignore.Top(root)
 	s := &scanner{root: root, hidden: hidden, repository: os.DirFS(top), watch: watch}
 	start := "."
 	if top != root {
@@ -90,18 +90,6 @@ func newScanner(root, hidden string, watch func(dir string)) *scanner {
 	watch(filepath.Join(top, ".git", "info"))
 	s.rules = map[string]ignore.Rules{"": ignore.Above(s.repository, start).With(s.repository, start)}
 	return s
-}
-
-// repositoryRoot returns the nearest folder at or above dir that has a .git, or else dir.
-func repositoryRoot(dir string) string {
-	for at := dir; ; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
-		if at == filepath.Dir(at) {
-			return dir
-		}
-	}
 }
 
 func (s *scanner) inherited(name string) ignore.Rules {

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	chromem "github.com/philippgille/chromem-go"
 
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/rag/internal/corpus"
 	"github.com/assay/assay/rag/internal/facts"
 	"github.com/assay/assay/rag/internal/lang"
@@ -30,6 +32,7 @@ type loader struct {
 	budget   int
 	progress func(done, total int)
 	embedded int
+	redactor func() secret.Redactor
 }
 
 type symbolVector struct {
@@ -40,6 +43,15 @@ type symbolVector struct {
 
 func worthEmbedding(file *corpus.File) bool {
 	return file.Symbols > 0 && file.Language().Role == lang.Code && !file.Generated && !lang.IsTest(file.Path)
+}
+
+// redactorOf returns a function that looks for a project's secrets when it is first called.
+func redactorOf(c *corpus.Corpus) func() secret.Redactor {
+	return sync.OnceValue(func() secret.Redactor {
+		vault := secret.NewVault()
+		_ = vault.Scan(c.Root, "") // past its limits, a secret is still known by its looks
+		return secret.NewRedactor(nil, vault)
+	})
 }
 
 func head(text string) string { return strings.ToValidUTF8(text[:min(len(text), textBytes)], "") }
@@ -102,7 +114,7 @@ func (l *loader) embedFile(ctx context.Context, file int) ([]symbolVector, error
 		if symbol.Kind.Value() || symbol.Scope == facts.Local {
 			continue
 		}
-		words := strings.Fields(symbol.Qualified() + " " + strings.Join(l.Lines(file, symbol.Doc, symbol.End), " "))
+		words := strings.Fields(symbol.Qualified() + " " + l.redactor().Text(strings.Join(l.Lines(file, symbol.Doc, symbol.End), "\n")))
 		text := head(strings.Join(words, " "))
 		v := symbolVector{symbol: i, key: "vector/" + l.model.id + digest(text)}
 		if !l.read(&v) {

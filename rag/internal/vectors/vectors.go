@@ -15,6 +15,7 @@ import (
 
 	chromem "github.com/philippgille/chromem-go"
 
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/rag/internal/corpus"
 	"github.com/assay/assay/rag/internal/graph"
 	"github.com/assay/assay/rag/internal/store"
@@ -57,7 +58,7 @@ func (x *Index) Update(ctx context.Context, c *corpus.Corpus) (int, error) {
 	if err := adopt(c, m); err != nil {
 		return 0, err
 	}
-	l := &loader{Corpus: c, model: m, budget: math.MaxInt, progress: x.progress}
+	l := &loader{Corpus: c, model: m, budget: math.MaxInt, progress: x.progress, redactor: redactorOf(c)}
 	err = l.load(ctx, map[string][]string{}, nil)
 	return l.embedded, err
 }
@@ -84,13 +85,14 @@ func (x *Index) Similar(ctx context.Context, c *corpus.Corpus, text string) (map
 	if err != nil {
 		return nil, err
 	}
-	vectors, err := x.collection(ctx, c, m)
+	redactor := redactorOf(c)
+	vectors, err := x.collection(ctx, c, m, redactor)
 	if err != nil || vectors.Count() == 0 {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	query, err := m.EmbedQuery(ctx, head(text))
+	query, err := m.EmbedQuery(ctx, head(redactor().Text(text)))
 	if err == nil {
 		query, err = m.normalise(query)
 	}
@@ -122,7 +124,7 @@ func closeness(c *corpus.Corpus, results []chromem.Result) map[graph.Node]float6
 }
 
 // collection returns the vectors of the corpus as it is now.
-func (x *Index) collection(ctx context.Context, c *corpus.Corpus, m *model) (*collection, error) {
+func (x *Index) collection(ctx context.Context, c *corpus.Corpus, m *model, redactor func() secret.Redactor) (*collection, error) {
 	vectors, err := x.residentFor(c.Root + " " + m.id)
 	if err != nil {
 		return nil, err
@@ -143,7 +145,7 @@ func (x *Index) collection(ctx context.Context, c *corpus.Corpus, m *model) (*co
 			}
 		}
 	}
-	l := &loader{Corpus: c, model: m, budget: searchBudget, progress: x.progress}
+	l := &loader{Corpus: c, model: m, budget: searchBudget, progress: x.progress, redactor: redactor}
 	return vectors, l.load(ctx, vectors.ids, vectors.Collection)
 }
 

@@ -15,14 +15,11 @@ func (m Model) Settings() providers.Settings {
 // Checks returns what the verdict is to check.
 func (c *Config) Checks() verify.Options {
 	opts := verify.Options{
-		Accept: c.Accept, Superseded: c.Superseded, Setup: c.Setup, AffectedOnly: c.Affected,
+		Accept: c.Accept, Superseded: c.Superseded, Setup: c.Setup, AffectedOnly: c.Affected, NoSecretsGuard: c.NoSecretsGuard,
 		CheckTimeout: c.CheckTimeout, MaxSabotage: c.MaxSabotage, Policy: c.Policy(),
 	}
 	for _, suite := range c.Suites {
 		opts.Suites = append(opts.Suites, verify.Suite(suite))
-	}
-	if !c.NoSecretsGuard {
-		opts.Guards = append(opts.Guards, verify.Secrets())
 	}
 	return opts
 }

@@ -21,9 +21,9 @@ const (
 
 // Result shows what a run did, all but its [Screen.Ending]. Undo is the command that takes it back.
 func (s *Screen) Result(result *assay.Result, undo string) {
-	if result.Patch != "" {
+	if result.ShownPatch != "" {
 		s.line()
-		s.patchStart(result.Patch)
+		s.patchStart(result.ShownPatch)
 	}
 	if strings.TrimSpace(result.Claim) != "" && result.Claim != result.StopDetail {
 		s.heading("The model's account, which is not evidence")
@@ -206,7 +206,7 @@ func usage(u assay.Usage) string {
 // Patch shows a whole diff. Anything but a terminal gets its exact bytes, so that it can be applied.
 func (s *Screen) Patch(patch string) {
 	if s.inChat || IsTerminal(s.file) {
-		s.diff(strings.Split(strings.TrimSuffix(patch, "\n"), "\n"))
+		s.diff(strings.Split(strings.TrimSuffix(verify.Redact(patch), "\n"), "\n"))
 	} else {
 		s.write(patch)
 	}

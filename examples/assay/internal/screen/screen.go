@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/term"
+
+	"github.com/assay/assay/verify"
 )
 
 // A style is the parameter of a terminal's "select graphic rendition" sequence.
@@ -80,11 +82,11 @@ func (s *Screen) Text(text string) {
 }
 
 // Warn prints what went wrong without ending the command.
-func (s *Screen) Warn(text string) { s.line(yellow.of("warning: "), plain.of(text)) }
+func (s *Screen) Warn(text string) { s.line(yellow.of("warning: "), plain.of(verify.Redact(text))) }
 
 // Fail prints why the command ends.
 func (s *Screen) Fail(err error) {
-	s.line(red.of("assay: "), plain.of(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n", "; ")))
+	s.line(red.of("assay: "), plain.of(strings.ReplaceAll(strings.TrimSpace(verify.Redact(err.Error())), "\n", "; ")))
 }
 
 func (s *Screen) line(spans ...span) { s.write(s.render(spans) + "\n") }

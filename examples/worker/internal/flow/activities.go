@@ -120,7 +120,7 @@ func (w *Worker) runTask(ctx context.Context, job job, checkout *forge.Checkout)
 	for {
 		result, err := w.Agent.RunTask(ctx, assay.Task{
 			ID: job.RunID, Dir: checkout.Dir, Commit: checkout.Commit, Prompt: job.Prompt, Accept: job.Accept, Edit: job.Edit,
-			Verify: verify.Options{Setup: job.Setup, Superseded: job.Superseded, Guards: []verify.Check{verify.Secrets()}},
+			Verify: verify.Options{Setup: job.Setup, Superseded: job.Superseded},
 			Budget: assay.Budget{Tokens: job.Share.Tokens, USD: job.Share.USD, Strict: true, Time: time.Duration(job.Minutes) * time.Minute},
 		})
 		if !errors.Is(err, assay.ErrBusy) {

@@ -145,7 +145,7 @@ type Detail struct {
 	Run
 	Result   *assay.Result `json:"result" jsonschema:"null until the run has ended, and if it never started"`
 	Answer   *assay.Answer `json:"answer" jsonschema:"that of a question which has ended"`
-	Patch    string        `json:"patch" jsonschema:"the change as a unified diff, once the run has ended"`
+	Patch    string        `json:"patch" jsonschema:"the change as a unified diff with secrets redacted, once the run has ended"`
 	PatchCut bool          `json:"patch_cut" jsonschema:"the diff has more than the 4 MiB that are here"`
 }
 
@@ -154,7 +154,7 @@ func (c Caller) get(ctx context.Context, p runParams) (Detail, error) {
 	detail := Detail{Run: seen.Run}
 	detail.Prompt = cmp.Or(seen.record.Task.Prompt, detail.Prompt)
 	if result := seen.record.Result; result != nil && !seen.active() {
-		detail.Result, detail.Answer, detail.Patch = result, seen.record.Answer, result.Patch
+		detail.Result, detail.Answer, detail.Patch = result, seen.record.Answer, result.ShownPatch
 	}
 	if len(detail.Patch) > maxPatch {
 		detail.Patch, detail.PatchCut = detail.Patch[:strings.LastIndexByte(detail.Patch[:maxPatch], '\n')+1], true
