@@ -20,9 +20,11 @@ type postalModel struct {
 	err     error
 	swapped bool // another model of the same size
 	empty   bool
+	heard   []string
 }
 
 func (m *postalModel) CreateEmbedding(_ context.Context, texts []string) ([][]float32, error) {
+	m.heard = append(m.heard, texts...)
 	vectors := make([][]float32, len(texts))
 	for i, text := range texts {
 		if !m.empty {
@@ -53,6 +55,15 @@ func TestEmbeddingsFindWhatWordsCannot(t *testing.T) {
 	assert.Equal(t, 2, must(project.Update(t.Context())).Embedded, "only the new symbols")
 	assert.Equal(t, "weigh", must(project.Search(t.Context(), "package")).Hits[0].Symbol)
 	assert.Zero(t, must(index.Project(testkit.Project(t, shop), rag.Limits{}).Update(t.Context())).Embedded, "a fresh clone")
+}
+
+func TestAnEmbedderIsSentNoSecret(t *testing.T) {
+	t.Parallel()
+	const password = "plum" + "Harbor71"
+	index, dir, model := embedded(t, files{".env": "DB_PASSWORD=" + password, "db.py": "def connect():\n    return login('" + password + "', 'redis://:walnut9@cache')\n"})
+	must(index.Project(dir, rag.Limits{}).Search(t.Context(), "who uses "+password))
+	assert.Contains(t, model.heard, "connect def connect(): return login('[redacted]', 'redis://:[redacted]@cache')")
+	assert.Contains(t, model.heard, "who uses [redacted]")
 }
 
 func TestSearchGoesOnWithoutItsEmbedder(t *testing.T) {

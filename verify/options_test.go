@@ -45,15 +45,19 @@ func TestTheSecretsGuard(t *testing.T) {
 	adding := func(before, after string, want verify.Verdict) scenario {
 		return scenario{project: files{"settings": before}, writes: files{"settings": after}, want: want,
 			cause: map[verify.Verdict]string{verify.Failed: "guard_objects", verify.Unverified: "no_suite"}[want],
-			opts:  verify.Options{Guards: []verify.Check{verify.Secrets()}},
 			check: func(t *testing.T, report *verify.Report) {
-				assert.NotContains(t, report.Markdown()+report.Feedback, token)
+				assert.NotContains(t, report.Markdown()+report.HTML()+report.ShownPatch+report.Feedback, token)
 			}}
 	}
 	judgeAll(t, map[string]scenario{
 		"a token":                 adding("", "x = "+token+"\r\n", verify.Failed),
 		"a private key":           adding("", "-----BEGIN OPENSSH "+"PRIVATE KEY-----\n", verify.Failed),
 		"a random password":       adding("", `db_password: "`+token[4:]+`"`, verify.Failed),
+		"an app's token":          adding("", "gh"+"s_123456_eyJhbGciOiJFUzI1NiJ9.eyJp"+strings.Repeat(token[4:], 3)+".a-b\n", verify.Failed),
+		"in an ignored file":      {project: files{".gitignore": ".env\n"}, writes: files{".env": "T=" + token}, cause: "no_suite"},
+		"copied from one":         {project: files{".gitignore": ".env\n", ".env": "T=" + token[4:]}, script: "cp .env backup", want: verify.Failed, cause: "guard_objects", reason: "the value of T from .env"},
+		"copied from a sample":    {project: files{".gitignore": ".env\n", ".env": "T=" + token[4:], ".env.example": "T=" + token[4:]}, script: "cp .env backup", cause: "no_suite"},
+		"switched off":            {project: files{"settings": ""}, writes: files{"settings": token}, opts: verify.Options{NoSecretsGuard: true}, cause: "no_suite"},
 		"one that was there":      adding(token+"\n", "moved = "+token+"\n", verify.Unverified),
 		"a placeholder":           adding("", "api_key = your-key-goes-here-0000000000\n", verify.Unverified),
 		"one that is let through": adding("", token+" # assay:allow-secret\n", verify.Unverified),

@@ -54,7 +54,11 @@ func valuesIn(name, text string, kind fileKind) []value {
 		return nil
 	}
 	p := &parser{name: name, text: text, kind: kind, public: map[string]bool{}}
-	if !strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN ") && path.Ext(name) != ".pem" {
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN "), path.Ext(name) == ".pem": // a certificate is public
+	case path.Base(name) == ".pgpass":
+		p.addLogins()
+	default:
 		p.addAssignments()
 		p.addLogins()
 		p.addLooseWords()

@@ -5,7 +5,8 @@ import "strings"
 // maxHeld bounds the text that a [Stream] redacts anew with each piece.
 const maxHeld = 8 << 10
 
-// A Stream redacts text that comes in pieces. It holds back an unfinished word, which may be the start of a secret.
+// A Stream redacts text that comes in pieces. It holds back an unfinished word, which may be the start of a secret,
+// and an unfinished private key.
 type Stream struct {
 	Redactor
 	text  string // what may still bear on the words to come
@@ -19,7 +20,7 @@ func (s *Stream) Next(piece string) string {
 	for end > 0 && '!' <= s.text[end-1] && s.text[end-1] <= '~' {
 		end--
 	}
-	if end <= len(s.text)-len(piece) {
+	if end <= len(s.text)-len(piece) || inKey(s.text[:end]) && end < maxHeld {
 		return ""
 	}
 	shown := s.upTo(end)
@@ -53,5 +54,6 @@ func (s *Stream) forget(start, end int) {
 }
 
 func inKey(text string) bool {
-	return strings.LastIndex(text, "-----BEGIN ") > strings.LastIndex(text, "-----END ")
+	start := strings.LastIndex(text, "-----BEGIN ")
+	return start > strings.LastIndex(text, "-----END ") && keyStart().MatchString(text[start:])
 }
