@@ -108,8 +108,8 @@ func (s *session) Generate(ctx context.Context, req providers.Request) (*provide
 		req.OnDelta = s.relay
 	}
 	return s.metered(ctx, req, func(response *providers.Response) {
-		if req.OnDelta == nil {
-			s.relay(providers.Delta{Text: response.Message.Text})
+		if req.OnDelta == nil && response.Message.Text != "" {
+			s.emit(Event{Kind: EventText, Text: response.Message.Text})
 		}
 	})
 }
@@ -190,10 +190,10 @@ func hashOf[Part string | []providers.ToolSpec | []providers.Message](part Part)
 
 func (s *session) relay(delta providers.Delta) {
 	if delta.Thinking != "" {
-		s.emit(Event{Kind: EventThinking, Text: delta.Thinking})
+		s.run.events.emitPiece(Event{Kind: EventThinking, Role: s.profile.Name, Parent: s.parent, Text: delta.Thinking})
 	}
 	if delta.Text != "" {
-		s.emit(Event{Kind: EventText, Text: delta.Text})
+		s.run.events.emitPiece(Event{Kind: EventText, Role: s.profile.Name, Parent: s.parent, Text: delta.Text})
 	}
 }
 

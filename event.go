@@ -115,12 +115,15 @@ func (s *stream) branch(candidate int) *stream {
 	return &stream{trunk: s, candidate: candidate, secrets: s.secrets}
 }
 
-func (s *stream) emit(event Event) { s.emitIn(entry{}, event) }
+func (s *stream) emit(event Event) { s.emitIn(entry{}, event, false) }
+
+// emitPiece is emit for text or thinking that may go on in the next event, even in the middle of a word.
+func (s *stream) emitPiece(event Event) { s.emitIn(entry{}, event, true) }
 
 // emitWith stores more in the same line as the event, so that the ledger has both or neither.
-func (s *stream) emitWith(event Event, more verbatim) { s.emitIn(entry{Verbatim: more}, event) }
+func (s *stream) emitWith(event Event, more verbatim) { s.emitIn(entry{Verbatim: more}, event, false) }
 
-func (s *stream) emitIn(line entry, event Event) {
+func (s *stream) emitIn(line entry, event Event, goesOn bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	event.RunID, event.Time = s.runID, time.Now()
@@ -130,7 +133,11 @@ func (s *stream) emitIn(line entry, event Event) {
 	if event.Kind == EventText || event.Kind == EventThinking {
 		s.pieces.WriteString(event.Text)
 		s.reply = cmp.Or(s.reply, new(event))
-		s.tellWords(event, s.words.Next(event.Text))
+		words := s.words.Next(event.Text)
+		if !goesOn {
+			words += s.words.Rest()
+		}
+		s.tellWords(event, words)
 		return
 	}
 	line.Event = &event
@@ -176,7 +183,7 @@ func (s *stream) finished(result *Result) {
 	if result.ShownPatch != result.Patch {
 		line.ShownPatch = result.ShownPatch
 	}
-	s.emitIn(line, Event{Kind: EventFinished, Result: result})
+	s.emitIn(line, Event{Kind: EventFinished, Result: result}, false)
 }
 
 // record adds a line that is no event to the ledger.

@@ -29,7 +29,7 @@ func TestAnExternalAgentIsJudgedAndGetsItsRepairs(t *testing.T) {
 	result := tr.run(nil)
 
 	assert.Equal(t, verify.Verified, result.Verdict, result.Reason)
-	assert.Equal(t, "Done, with opensesame.", result.Claim)
+	assert.Equal(t, "Done, with [redacted].", result.Claim)
 	assert.Equal(t, "key=\n", result.Steps[1].Note, "no other command gets its variables")
 	assert.NotContains(t, testkit.Read(t, "", tr.ledgerFile()), "opensesame")
 	for _, want := range []string{"Spell the greeting right.", "so far: greeting.txt", greeting} {

@@ -64,30 +64,28 @@ func (s *Snapshot) withheld(ctx context.Context, probe prober, changes []Change,
 	// A bare copy has no repository, so the snapshot's own folder answers for it.
 	isElsewhere := probe.root != s.Dir
 	isCopy := isElsewhere && !withhold.InRepository(ctx, probe.root)
-	var asked []string
-	for _, change := range changes {
-		switch {
-		case secret.IsFile(change.Path):
-		case isCopy && change.Kind == Added: // it is delivered whole, under rules that the change may have altered
-			continue
-		case isElsewhere && !isCopy && change.Kind == Deleted: // the snapshot is of a commit, which had the file
-			continue
-		}
-		asked = append(asked, change.Path)
-	}
-	home := probe.root
-	if isCopy {
-		home = s.Dir
-	}
-	return withhold.Among(ctx, home, asked, func(name string) bool {
-		was := known[name]
-		if !secret.IsFile(name) || isCopy && was == nil {
+	hasSecrets := func(name string) bool {
+		if !secret.IsFile(name) {
 			return false
 		}
+		was := known[name]
 		now, _ := probe.look(name) // what cannot be read is in no patch
 		return holdsSecrets(was, func() ([]byte, error) { return s.blobs.Read(was.hash) }) ||
 			holdsSecrets(now, func() ([]byte, error) { return readWhole(ctx, probe.root, *now) })
-	})
+	}
+	var asked []string
+	for _, change := range changes {
+		// What a copy adds is delivered whole, under rules that the change may have altered. What is missing from
+		// another repository was in the commit that the snapshot is of.
+		isMeantForGit := isCopy && change.Kind == Added || isElsewhere && !isCopy && change.Kind == Deleted
+		if !isMeantForGit || hasSecrets(change.Path) {
+			asked = append(asked, change.Path)
+		}
+	}
+	if isCopy {
+		return withhold.Among(ctx, s.Dir, asked, func(name string) bool { return known[name] != nil && hasSecrets(name) })
+	}
+	return withhold.Among(ctx, probe.root, asked, hasSecrets)
 }
 
 func holdsSecrets(e *entry, read func() ([]byte, error)) bool {
