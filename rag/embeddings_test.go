@@ -64,6 +64,9 @@ func TestAnEmbedderIsSentNoSecret(t *testing.T) {
 	must(index.Project(dir, rag.Limits{}).Search(t.Context(), "who uses "+password))
 	assert.Contains(t, model.heard, "connect def connect(): return login('[redacted]', 'redis://:[redacted]@cache')")
 	assert.Contains(t, model.heard, "who uses [redacted]")
+
+	testkit.Write(t, dir, files{"secrets.yaml": "password: " + password})
+	assert.Equal(t, []rag.Skipped{{Path: "secrets.yaml", Reason: "a file for secrets"}}, must(index.Project(dir, rag.Limits{}).Update(t.Context())).Skipped)
 }
 
 func TestSearchGoesOnWithoutItsEmbedder(t *testing.T) {

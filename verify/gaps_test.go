@@ -183,8 +183,8 @@ func TestParametrisedTests(t *testing.T) {
 		"new rows shift the others' names": {project: table, cause: "self_tested",
 			edits: map[string][2]string{"fees.py": capFee()["fees.py"], "test_fees.py": {"[(1,", "[(93, {600}), (94, {600}), (1,"}},
 			check: func(t *testing.T, report *verify.Report) {
-				assert.Equal(t, "test_fee (test_fees.py, 2 cases)", report.Evidence[0].Name)
-				assert.Len(t, report.Evidence, 2)
+				assert.Equal(t, "test_fee (test_fees.py, 2 cases)", row(t, report, "test_fee").Name)
+				assert.Len(t, report.Evidence, 3, "with the secrets guard")
 			}},
 		"a row is dropped": {project: table, edits: replace("test_fees.py", "(1, {15}), ", ""), cause: "test_removed", reason: "test_fee[1-fees0]"},
 	})

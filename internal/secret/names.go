@@ -20,7 +20,7 @@ const (
 
 // Patterns for a file's name in lower case.
 const (
-	sampleNames     = `*example* *sample* *template* *.dist *.tmpl *.tpl *.pub *.enc *.md`
+	sampleNames     = `*example* *sample* *template* *.dist *.tmpl *.tpl *.pub *.enc`
 	variablesNames  = `.env .env.* .env-* .env_* *.env .envrc .envrc.* .dev.vars .dev.vars.* .flaskenv .secrets`
 	credentialNames = `.netrc _netrc .pgpass .pypirc .npmrc .git-credentials .htpasswd .vault-token .vault_pass* .my.cnf .s3cfg
 		credentials kubeconfig id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.secret *.token`
@@ -40,6 +40,11 @@ func IsFile(name string) bool { return kindOf(name, false) != ordinary }
 func kindOf(name string, ignored bool) fileKind {
 	base := strings.ToLower(path.Base(name))
 	ending := path.Ext(base)
+	switch ending { // most files of most projects
+	case ".go", ".rs", ".java", ".kt", ".c", ".h", ".cc", ".cpp", ".cs", ".s", ".swift", ".tsx", ".jsx", ".css", ".html", ".md",
+		".png", ".jpg", ".svg", ".o", ".class", ".pyc", ".map":
+		return ordinary
+	}
 	isData, isCode := listed(dataEndings, ending), listed(codeEndings, ending)
 	switch {
 	case isCode && !ignored, matches(sampleNames, base):

@@ -18,6 +18,9 @@ import (
 const (
 	maxFolders   = 200_000
 	maxFileBytes = 1 << 20 // how much is read of a file
+	// An ignored file is taken for data, and not for settings, past this size or among more of its like than this.
+	maxSettingsBytes = 64 << 10
+	maxSettingsFiles = 50
 	// tick is how long after a write another may leave a time of modification as it is.
 	tick = 2 * time.Second
 )
@@ -110,7 +113,9 @@ func (s scan) enter(name string, parent *folder, stale bool) (_ *folder, rulesCh
 	for _, base := range slices.Sorted(maps.Keys(f.files)) {
 		if file := f.files[base]; file.renew(filepath.Join(full, base), 0) {
 			shown, _ := filepath.Rel(s.project, path.Join(name, base)) // both are from the top
-			s.vault.learnFrom(filepath.ToSlash(shown), startOf(os.DirFS(full), base), file.kind)
+			if content := startOf(os.DirFS(full), base); file.kind != settings || IsFile(base) || len(content) <= maxSettingsBytes {
+				s.vault.learnFrom(filepath.ToSlash(shown), content, file.kind)
+			}
 		}
 	}
 	return f, stale
@@ -151,6 +156,9 @@ func (s scan) list(f *folder, name string, parent *folder) {
 		} else if kind != ordinary {
 			f.files[base] = &holder{kind: kind}
 		}
+	}
+	if len(f.files) > maxSettingsFiles {
+		maps.DeleteFunc(f.files, func(base string, file *holder) bool { return file.kind == settings && !IsFile(base) })
 	}
 }
 

@@ -52,8 +52,8 @@ func TestCommitHoldsWhatGitAddWould(t *testing.T) {
 			change: `printf 'a\r\nc\r\n' >x.bat; printf 'n\r\n' >new.bat`,
 		},
 		"autocrlf":  {setUp: `git init -q; git config core.autocrlf true; printf 'a\r\nb\r\n' >a.txt`, change: `printf 'a\r\nc\r\n' >a.txt`},
-		"ignored":   {setUp: `echo '*.log' >.gitignore`, change: `echo x >new.log`},
-		"subfolder": {setUp: `mkdir sub; echo s >sub/s; echo '*.log' >.gitignore`, project: "sub", change: `echo t >>s; echo n >n; echo l >x.log`},
+		"ignored":   {setUp: `echo x >old.log; git init -q; git add -A; echo '*.log' >.gitignore`, change: `echo y >>old.log`},
+		"subfolder": {setUp: `mkdir sub; echo s >sub/s`, project: "sub", change: `echo t >>s; echo n >n`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

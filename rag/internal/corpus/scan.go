@@ -15,6 +15,7 @@ import (
 	"github.com/assay/assay/internal/ignore"
 	"github.com/assay/assay/internal/walk"
 	"github.com/assay/assay/rag/internal/lang"
+	"github.com/assay/assay/internal/secret"
 )
 
 const (
@@ -131,6 +132,8 @@ func obstacle(entry *walk.Entry, language *lang.Language) string {
 		return "not a regular file"
 	case entry.Size > maxCodeBytes, entry.Size > maxDataBytes && language.Role == lang.Data:
 		return "too large"
+	case language.Role == lang.Data && secret.IsFile(entry.Path): // an index is there to be quoted to models
+		return "a file for secrets"
 	case strings.HasSuffix(entry.Path, ".min.js"), strings.HasSuffix(entry.Path, ".min.css"):
 		return "minified"
 	}
