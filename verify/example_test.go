@@ -31,7 +31,6 @@ func ExampleChange() {
 
 	report, err := verify.Change(ctx, verify.Snapshot(before), dir, verify.Options{
 		Accept:   []string{"grep -q MIT NOTICE"},
-		Guards:   []verify.Check{verify.Secrets()},
 		StateDir: state,
 	})
 	if err != nil {

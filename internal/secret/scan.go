@@ -137,16 +137,24 @@ func (s scan) list(f *folder, name string, parent *folder) {
 	if f.ignored = isInside && (parent.ignored || parent.rules.Ignore(name, true)); has(".gitignore") || has(".git") {
 		f.rules = f.rules.WithGits(os.DirFS(s.top), name)
 	}
+	for _, entry := range entries {
+		child := path.Join(name, entry.Name())
+		if entry.IsDir() && entry.Name() != ".git" && (!isAbove || strings.HasPrefix(s.project+"/", child+"/")) {
+			f.subfolders = append(f.subfolders, child)
+		}
+	}
+	f.findHolders(name, entries, old)
+}
+
+// findHolders keeps what old knows of a file that is still of the same kind.
+func (f *folder) findHolders(name string, entries []fs.DirEntry, old map[string]*holder) {
 	// Of an ignored folder, which is mostly build output, only what is named for secrets is read.
 	forSecrets := f.ignored && credentialStem().MatchString(path.Base(name))
 	for _, entry := range entries {
-		base, child := entry.Name(), path.Join(name, entry.Name())
 		if entry.IsDir() {
-			if base != ".git" && (!isAbove || strings.HasPrefix(s.project+"/", child+"/")) {
-				f.subfolders = append(f.subfolders, child)
-			}
 			continue
 		}
+		base, child := entry.Name(), path.Join(name, entry.Name())
 		kind := kindOf(child, true)
 		if kind != ordinary && !forSecrets && !f.rules.Ignore(child, false) {
 			kind = kindOf(child, false)

@@ -63,11 +63,11 @@ func TestRedactionByLooks(t *testing.T) {
 	}
 }
 
-func scanned(t *testing.T, files testkit.Files) (*secret.Vault, string) {
+func scanned(t *testing.T, files testkit.Files) *secret.Vault {
 	t.Helper()
 	vault, dir := secret.NewVault(), testkit.Project(t, files)
 	require.NoError(t, vault.Scan(dir, ""))
-	return vault, dir
+	return vault
 }
 
 func TestValuesAreMaskedAndComeBackAsTheyWere(t *testing.T) {
@@ -96,7 +96,7 @@ func TestValuesAreMaskedAndComeBackAsTheyWere(t *testing.T) {
 		{"config/tracked.yml", "password: " + password, ""},
 		{"node_modules/a/.env", "DB_PASSWORD=" + password, ""},
 	} {
-		vault, _ := scanned(t, testkit.Files{".gitignore": ignored, c.name: c.text})
+		vault := scanned(t, testkit.Files{".gitignore": ignored, c.name: c.text})
 		if c.want == "" {
 			c.want = c.text
 		}
@@ -110,7 +110,7 @@ func TestValuesAreMaskedAndComeBackAsTheyWere(t *testing.T) {
 
 func TestCommonValuesAreMaskedOnlyBesideTheirKeys(t *testing.T) {
 	t.Parallel()
-	vault, _ := scanned(t, testkit.Files{".env": "DB_USER=billing\nDB_PASSWORD=billing\nPG_PASSWORD=postgres\nREGION=us-east-1\nSORT_KEY=created_at\n" +
+	vault := scanned(t, testkit.Files{".env": "DB_USER=billing\nDB_PASSWORD=billing\nPG_PASSWORD=postgres\nREGION=us-east-1\nSORT_KEY=created_at\n" +
 		"ROOT_PASSWORD=swordfish\nAPI_KEY=" + random + "\nQUOTED_SECRET='a\"b<c>1'\n"})
 	for text, want := range map[string]string{
 		"billing uses postgres in us-east-1 by created_at, as swordfishes do": "",

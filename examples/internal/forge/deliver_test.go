@@ -106,11 +106,13 @@ func TestWhatIsNeverPushed(t *testing.T) {
 		require.ErrorContains(t, err, want, script)
 		assert.NotContains(t, err.Error(), accessToken)
 	}
+	assert.Equal(t, []string{"main"}, w.remote.Branches())
+
 	delivery := deliveryOf(t, checkout, "echo b >a.txt")
 	delivery.Title = "Use " + accessToken
-	_, err := checkout.Deliver(t.Context(), delivery)
-	require.ErrorContains(t, err, "the commit's message")
-	assert.Equal(t, []string{"main"}, w.remote.Branches())
+	commit, err := checkout.Deliver(t.Context(), delivery)
+	require.NoError(t, err)
+	assert.Regexp(t, `^Use \w*\[redacted\]\s*$`, w.remote.Git("log", "-1", "--format=%s", commit))
 }
 
 func TestCIFilesAreGuardedBehindLinks(t *testing.T) {

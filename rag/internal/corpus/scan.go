@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/ignore"
+	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/walk"
 	"github.com/assay/assay/rag/internal/lang"
-	"github.com/assay/assay/internal/secret"
 )
 
 const (
