@@ -21,9 +21,6 @@ const (
 // terminalCodes matches colour and cursor sequences, and control characters other than tab, \n and \r.
 var terminalCodes = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
 
-// denial matches how programs report what confinement refuses.
-var denial = lazy.Regexp(`[Pp]ermission denied|[Oo]peration not permitted`)
-
 // RunArgs are the arguments of [Run].
 type RunArgs struct {
 	Command        string `json:"command"`
@@ -45,8 +42,6 @@ func Run(ctx context.Context, ws *sandbox.Workspace, in RunArgs) (string, error)
 		return "", err
 	case exit.TimedOut:
 		return "", fmt.Errorf("%s\n[the limit was %s; timeout_seconds goes up to %d]", Describe(exit), timeout, maxSeconds)
-	case !exit.OK() && denial().MatchString(exit.Output):
-		return "", fmt.Errorf("%s\n[a sandbox may be the cause: write only in the project and in $TMPDIR, not in /tmp]", Describe(exit))
 	case !exit.OK():
 		return "", errors.New(Describe(exit))
 	}
