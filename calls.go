@@ -61,7 +61,12 @@ func (s *session) runUnlessRepeated(ctx context.Context, call providers.ToolCall
 }
 
 func (s *session) runTool(ctx context.Context, call providers.ToolCall) (string, error) {
-	return through(ctx, s.run.agent.aroundTool, s.caller(), call, s.dispatch)
+	agent := s.run.agent
+	run := func() (string, error) { return through(ctx, agent.aroundTool, s.caller(), call, s.dispatch) }
+	if _, hosts := toolNamed(agent.tools, call.Name); !s.readOnly(call.Name) && (hosts || len(agent.aroundTool) > 0) {
+		return acting(ctx, s.run, run) // a host's code may write without the workspace
+	}
+	return run()
 }
 
 func (s *session) dispatch(ctx context.Context, call providers.ToolCall) (string, error) {

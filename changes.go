@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,8 +15,9 @@ import (
 	"github.com/assay/assay/snapshot"
 )
 
-// preserve saves a file that the snapshots skipped, before a tool writes to it.
+// preserve comes before a write. It saves a file that the snapshots skipped, or that has been changed since.
 func (r *run) preserve(path string) error {
+	r.writes.aimAt(path)
 	for _, before := range slices.Compact([]*snapshot.Snapshot{r.undo, r.base, r.turn}) {
 		if before == nil {
 			continue
@@ -24,20 +26,98 @@ func (r *run) preserve(path string) error {
 			return err
 		}
 	}
-	return nil
+	if r.tracker == nil {
+		return nil
+	}
+	return r.tracker.BeforeWrite(context.WithoutCancel(r.events.ctx), path)
+}
+
+func (r *run) wrote(diff string) {
+	if path := r.writes.add(diff); r.tracker != nil {
+		r.warnOfReplaced(r.tracker.AfterWrite(context.WithoutCancel(r.events.ctx), path))
+	}
+}
+
+// act comes before anything runs that may change the project unseen. All that changes until done is the run's doing.
+func (r *run) act(ctx context.Context) (done func(), err error) {
+	if r.tracker == nil {
+		return func() {}, nil
+	}
+	if err := r.tracker.Begin(ctx); err != nil {
+		return nil, err
+	}
+	return func() { r.warnOfReplaced(r.tracker.End(context.WithoutCancel(ctx))) }, nil
+}
+
+// acting has do, which may be a host's code, change the project as the run.
+func acting[T any](ctx context.Context, r *run, do func() (T, error)) (result T, err error) {
+	done, err := r.act(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer done()
+	return do()
+}
+
+func (r *run) warnOfReplaced(replaced []snapshot.Replaced, err error) {
+	if err != nil {
+		r.events.warn("noting what the run changed", err)
+	}
+	paths := map[string][]string{}
+	for _, file := range replaced {
+		paths[file.Snapshot] = append(paths[file.Snapshot], file.Path)
+	}
+	for _, id := range slices.Sorted(maps.Keys(paths)) {
+		where := "snapshot " + id + " has that version"
+		if id == "" {
+			where = "that version was too large to keep, or could not be read"
+		}
+		text := fmt.Sprintf("the run changed or removed %s, which someone had saved meanwhile; %s", clip.List(paths[id], maxListed), where)
+		r.events.emit(Event{Kind: EventWarning, Text: text})
+	}
+}
+
+// rest records what the run has changed, for a restore of only that, and warns of the history that it has lost.
+func (r *run) rest(ctx context.Context) {
+	if r.tracker == nil {
+		return
+	}
+	lost, err := r.tracker.Rest(context.WithoutCancel(ctx))
+	if err != nil {
+		r.events.warn("noting what the run changed", err)
+	}
+	var texts []string
+	for _, loss := range lost {
+		if loss.Kind != snapshot.HeadSwitched {
+			texts = append(texts, loss.String())
+		}
+	}
+	if len(texts) > 0 {
+		text := fmt.Sprintf("git history was lost during the run: %s; restoring snapshot %s brings it back", clip.List(texts, maxListed), r.undo.ID)
+		r.events.emit(Event{Kind: EventWarning, Text: text})
+	}
 }
 
 // A writeLog gathers the diffs of a run's writes, for the event of the call that made them.
 // Calls that write never overlap, except that a delegate's lie within its parent's.
 type writeLog struct {
 	mu    sync.Mutex
+	path  string // of the write under way
 	diffs []string
 }
 
-func (l *writeLog) add(diff string) {
+func (l *writeLog) aimAt(path string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.path = path
+}
+
+// add returns the path that the diff is of.
+func (l *writeLog) add(diff string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.diffs = append(l.diffs, clip.Middle(diff, maxToolResult))
+	return l.path
 }
 
 // take returns what was added since it was last called.
@@ -121,12 +201,14 @@ func (r *run) takeBackStrayChanges(ctx context.Context) string {
 	if err != nil {
 		return "The command's changes could not be checked: " + err.Error()
 	}
-	strays := r.strays(comparison.Changes)
+	strays := slices.DeleteFunc(r.strays(comparison.Changes), func(c snapshot.Change) bool {
+		return r.tracker != nil && r.tracker.ByOthers(c.Path)
+	})
 	if len(strays) == 0 {
 		return ""
 	}
 	what := "changes to " + clip.List(pathsOf(strays), maxListed) + ", which the task may not edit"
-	reverted, err := before.Revert(ctx, strays)
+	reverted, err := acting(ctx, r, func() (*snapshot.Restored, error) { return before.Revert(ctx, strays) })
 	if err != nil {
 		return fmt.Sprintf("The command made %s, and they could not be taken back: %v", what, err)
 	}

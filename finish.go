@@ -70,6 +70,7 @@ func (r *run) finish(ctx context.Context, workErr error) (*Result, error) {
 	if r.report == nil {
 		end = end.and(ctx, r.judgeWhatThereIs(ctx, end, workErr))
 	}
+	r.rest(ctx)
 	return r.announce(ctx, end)
 }
 

@@ -64,6 +64,7 @@ type run struct {
 	base        *snapshot.Snapshot // what the change is measured from: undo, or the folder after set-up
 	earlierBase *snapshot.Snapshot // that of an earlier attempt, if the set-up must run again
 	turn        *snapshot.Snapshot // in a conversation, the folder before this turn
+	tracker     *snapshot.Tracker  // nil unless the run works in the user's folder
 	added       map[string]bool    // and the paths that earlier turns added
 	prepared    bool               // the set-up has run in this folder
 	caughtUp    bool               // the folder has all the work that the ledger has

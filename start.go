@@ -95,6 +95,13 @@ func (r *run) start(ctx context.Context, earlier *past) (err error) {
 	if err != nil {
 		return err
 	}
+	if r.origin == nil {
+		if r.tracker, err = r.undo.Track(ctx, earlier != nil); err != nil {
+			return err
+		}
+		r.releases = append(r.releases, r.tracker.Close)
+		more = append(more, r.undo.Warnings()...)
+	}
 	opening.Verbatim.Place = new(r.place())
 	if err := r.events.record(opening); err != nil {
 		return err
@@ -145,8 +152,9 @@ func (r *run) gateOptions() sandbox.Options {
 		Approver:    r.agent.approver,
 		Hidden:      []string{r.agent.store.Dir()},
 		Editable:    r.task.Edit,
+		AroundRun:   r.act,
 		BeforeWrite: r.preserve,
-		AfterWrite:  r.writes.add,
+		AfterWrite:  r.wrote,
 		Original:    usersFiles{run: r},
 	}
 	if len(r.task.Edit) > 0 {
@@ -178,8 +186,12 @@ func (r *run) snapshotAfresh(ctx context.Context, dir string) (err error) {
 
 func (r *run) takeSnapshot(ctx context.Context, dir string, kind snapshot.Kind) (*snapshot.Snapshot, error) {
 	opts := r.agent.bounds
-	opts.Kind = kind
-	return r.store.Take(ctx, dir, opts)
+	opts.Kind, opts.WithoutHistory = kind, r.store != r.agent.store // a copy is thrown away
+	taken, err := r.store.Take(ctx, dir, opts)
+	if err == nil && r.tracker != nil {
+		err = r.tracker.Covered(ctx, taken)
+	}
+	return taken, err
 }
 
 // prepare brings the folder to where the work can begin or go on.

@@ -12,13 +12,14 @@ import (
 type pastTurn struct {
 	files              *snapshot.Snapshot // before it
 	changed            map[string]bool    // by path; nil if that is unknown
+	history            []snapshot.Loss    // what git lost in it
 	known              memory
 	journal, retrieved int   // the lengths of the run's
 	lost               error // why it can no longer be undone
 }
 
-// Undo takes back the latest turn that is not yet undone: the files that changed while it lasted, and its
-// part of the history. What that removes or overwrites is kept in the snapshot that the answer names.
+// Undo takes back the latest turn that is not yet undone: the files that changed while it lasted, what git
+// lost meanwhile, and its part of the history. What that removes or overwrites is kept in the snapshot that the answer names.
 func (c *Conversation) Undo(ctx context.Context) (*snapshot.Restored, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -29,7 +30,8 @@ func (c *Conversation) Undo(ctx context.Context) (*snapshot.Restored, error) {
 		return nil, errors.New("there is no turn to undo")
 	}
 	r, turn := c.run, c.turns[len(c.turns)-1]
-	restored, err := turn.revert(ctx)
+	restored, err := acting(ctx, r, func() (*snapshot.Restored, error) { return turn.revert(ctx) })
+	r.rest(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +50,23 @@ func (t *pastTurn) revert(ctx context.Context) (*snapshot.Restored, error) {
 		return nil, err
 	}
 	later := func(change snapshot.Change) bool { return t.changed != nil && !t.changed[change.Path] }
-	return t.files.Revert(ctx, slices.DeleteFunc(comparison.Changes, later))
+	restored, err := t.files.Revert(ctx, slices.DeleteFunc(comparison.Changes, later))
+	if err != nil || len(t.history) == 0 {
+		return restored, err
+	}
+	recovered, err := t.files.RestoreHistory(ctx, t.history)
+	if err != nil {
+		return nil, err
+	}
+	restored.History = recovered.History
+	return restored, nil
 }
 
 // endTurn tells the latest turn's changes from those that the user goes on to make, and stores the turn.
 func (c *Conversation) endTurn(ctx context.Context) error {
 	turn := &c.turns[len(c.turns)-1]
+	c.run.rest(ctx)
+	turn.history, _ = turn.files.LostHistory(ctx) // what cannot be examined has just been warned of
 	end := entry{History: new(c.memory().history.Since(turn.known.history))}
 	if comparison, err := turn.files.Compare(ctx, turn.files.Dir); err == nil {
 		c.noteChanges(turn, comparison.Changes)

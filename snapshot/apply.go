@@ -80,7 +80,7 @@ func (a *applier) putFolder(e *entry) error {
 		if err := a.root.Mkdir(e.Path, 0o700); err != nil {
 			return err
 		}
-		a.setOwner(e.Path, e)
+		setOwner(a.root, e.Path, e)
 	}
 	if err := a.makeWritable(e.Path); err != nil {
 		return err
@@ -112,7 +112,7 @@ func (a *applier) putLeaf(e *entry) error {
 
 func (a *applier) create(name string, e *entry) error {
 	if e.isLink() {
-		defer a.setOwner(name, e)
+		defer setOwner(a.root, name, e)
 		return a.root.Symlink(e.Target, name)
 	}
 	content, err := a.blobs.Open(e.hash)
@@ -120,18 +120,26 @@ func (a *applier) create(name string, e *entry) error {
 		return err
 	}
 	defer content.Close()
-	file, err := a.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return createFile(a.root, name, e, content)
+}
+
+// createFile makes a new file like e, or none.
+func createFile(root *os.Root, name string, e *entry, content io.Reader) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	a.setOwner(name, e) // before the mode, since a new owner clears the set-ID bits
-	return errors.Join(err, file.Chmod(e.Mode), file.Close())
+	setOwner(root, name, e) // before the mode, since a new owner clears the set-ID bits
+	if err = errors.Join(err, file.Chmod(e.Mode), file.Close()); err != nil {
+		_ = root.Remove(name)
+	}
+	return err
 }
 
 // setOwner does what the user may: in general only root can give a file away.
-func (a *applier) setOwner(name string, e *entry) {
-	_ = a.root.Lchown(name, int(e.UID), int(e.GID))
+func setOwner(root *os.Root, name string, e *entry) {
+	_ = root.Lchown(name, int(e.UID), int(e.GID))
 }
 
 // checkSaved fails if what is at name now is not what the undo snapshot holds.

@@ -6,12 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay/snapshot/internal/durable"
 )
 
 const (
 	attachmentsFolder = "attachments"
+	attachmentPrefix  = "of-" // makes a name of ".." too
 	maxAttachmentName = 64
 )
 
@@ -29,7 +31,20 @@ func (s *Snapshot) Attachment(name string) (path string, err error) {
 	if err := durable.MkdirAll(folder); err != nil {
 		return "", fmt.Errorf("cannot attach %q to snapshot %s: %w", name, s.record.name.id, err)
 	}
-	return filepath.Join(folder, "of-"+url.QueryEscape(name)), nil // the prefix makes a name of ".." too
+	return filepath.Join(folder, attachmentPrefix+url.QueryEscape(name)), nil
+}
+
+// Attachments returns the sorted names under which something is attached to the snapshot. No restore puts those back.
+func (s *Snapshot) Attachments() []string {
+	names := []string{}
+	for _, file := range namesIn(filepath.Join(s.project.data, attachmentsFolder, s.record.name.id)) {
+		escaped, attached := strings.CutPrefix(file, attachmentPrefix)
+		if name, err := url.QueryUnescape(escaped); attached && err == nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // pruneAttachments removes the attachments of all other snapshots, also those that a crash left behind.

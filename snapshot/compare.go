@@ -68,7 +68,7 @@ func (s *Snapshot) compare(ctx context.Context, dir string) (*Comparison, error)
 		return nil, err
 	}
 	for i := range live.entries {
-		if e := &live.entries[i]; e.isLeaf() && known[e.Path] == nil {
+		if e := &live.entries[i]; e.isLeaf() && known[e.Path] == nil && !s.record.Partial {
 			c.noteNew(root, e)
 		}
 	}
@@ -102,7 +102,7 @@ func (s *Snapshot) compareKnown(ctx context.Context, c *Comparison, root string,
 			c.Changes = append(c.Changes, Change{path, Added})
 		}
 	}
-	different, err := s.differing(ctx, root, pairs)
+	different, err := differing(ctx, root, pairs, root == s.project.root)
 	for _, p := range different {
 		c.Changes = append(c.Changes, Change{p.was.Path, Modified})
 	}
@@ -127,14 +127,15 @@ func (c *Comparison) noteNew(root string, e *entry) {
 type pair struct{ was, now *entry }
 
 // differing returns the pairs of files and links that are not the same, reading only where metadata cannot tell.
-func (s *Snapshot) differing(ctx context.Context, root string, pairs []pair) ([]pair, error) {
+// That is only in the folder from which they were stored.
+func differing(ctx context.Context, root string, pairs []pair, sameFolder bool) ([]pair, error) {
 	var different, doubtful []pair
 	var readings []*entry
 	for _, p := range pairs {
 		switch {
 		case p.was.Mode != p.now.Mode || p.was.Size != p.now.Size || p.was.Target != p.now.Target:
 			different = append(different, p)
-		case p.was.isFile() && (root != s.project.root || !p.was.vouchesFor(&p.now.Entry)):
+		case p.was.isFile() && (!sameFolder || !p.was.vouchesFor(&p.now.Entry)):
 			doubtful, readings = append(doubtful, p), append(readings, new(*p.now))
 		}
 	}

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -151,21 +152,9 @@ func secure(ctx context.Context, root string, w *pack.Writer, entries []*entry) 
 			pending = append(pending, e)
 		}
 	}
-	for len(pending) > 0 {
-		failed, err := readFiles(ctx, root, pending, w.Add)
-		if err != nil {
-			return err
-		}
-		var damaged []*entry
-		for _, e := range pending {
-			if err := failed[e.Path]; err != nil {
-				return err
-			}
-			if !w.Confirm(e.hash) {
-				damaged = append(damaged, e)
-			}
-		}
-		pending = damaged
+	failed, err := readFiles(ctx, root, pending, w.Add)
+	for _, e := range pending {
+		err = cmp.Or(err, failed[e.Path])
 	}
-	return nil
+	return err
 }

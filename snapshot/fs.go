@@ -101,6 +101,9 @@ func (t *treeFS) ReadLink(name string) (string, error) {
 
 // find follows the links on the way to name, and name itself if follow is set.
 func (t *treeFS) find(op, name string, follow bool) (*entry, error) {
+	if err := t.snapshot.damage; err != nil {
+		return nil, &fs.PathError{Op: op, Path: name, Err: err}
+	}
 	if e := t.snapshot.byPath()[name]; e != nil && (!follow || !e.isLink()) {
 		return e, nil
 	}

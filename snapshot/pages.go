@@ -27,14 +27,11 @@ func writePages(w *pack.Writer, entries []entry) ([]pack.Hash, error) {
 		}
 		page = appendPage(page[:0], entries[first:last+1])
 		first = last + 1
-		h := pack.Sum(page)
-		hashes = append(hashes, h)
-		if w.Confirm(h) {
-			continue
-		}
-		if _, _, err := w.Add(bytes.NewReader(page)); err != nil {
+		h, _, err := w.Add(bytes.NewReader(page))
+		if err != nil {
 			return nil, err
 		}
+		hashes = append(hashes, h)
 	}
 	return hashes, nil
 }
@@ -84,6 +81,15 @@ func readPages(blobs *pack.Set, hashes []pack.Hash) ([]entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+// salvagePages returns the entries of those pages that can be read.
+func salvagePages(blobs *pack.Set, hashes []pack.Hash) (entries []entry) {
+	for i := range hashes {
+		page, _ := readPages(blobs, hashes[i:i+1])
+		entries = append(entries, page...)
+	}
+	return entries
 }
 
 type pageReader struct {

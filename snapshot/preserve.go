@@ -84,30 +84,48 @@ func (s *Snapshot) skips(name string) bool {
 }
 
 func (s *Snapshot) preserve(ctx context.Context, paths []string) error {
+	return s.amend(ctx, func(r *record, w *pack.Writer) error {
+		preserved, err := readPages(s.blobs, r.Preserved)
+		if err != nil {
+			return err
+		}
+		all := indexByPath(preserved)
+		var fresh []*entry
+		for _, name := range paths {
+			found, err := s.project.withAncestors(ctx, name, r.Bounds.widened())
+			if err != nil {
+				return err
+			}
+			for i := range found {
+				if e := &found[i]; s.admit(all, e) {
+					fresh = append(fresh, e)
+				}
+			}
+		}
+		if len(fresh) == 0 {
+			return errNothingNew
+		}
+		if err := secure(ctx, s.project.root, w, fresh); err != nil {
+			return err
+		}
+		r.Preserved, err = writePages(w, sortedEntries(all))
+		return err
+	})
+}
+
+// errNothingNew ends an amendment without a write.
+var errNothingNew = errors.New("nothing new")
+
+// amend changes the snapshot's record as it is on disk now, and stores the content that goes with the change.
+func (s *Snapshot) amend(ctx context.Context, change func(*record, *pack.Writer) error) error {
 	unlock, err := s.project.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	r, preserved, err := s.preserved()
+	r, err := s.project.readRecord(s.record.name)
 	if err != nil {
 		return err
-	}
-	all := indexByPath(preserved)
-	var fresh []*entry
-	for _, name := range paths {
-		found, err := s.project.withAncestors(ctx, name, r.Bounds.widened())
-		if err != nil {
-			return err
-		}
-		for i := range found {
-			if e := &found[i]; s.admit(all, e) {
-				fresh = append(fresh, e)
-			}
-		}
-	}
-	if len(fresh) == 0 {
-		return nil
 	}
 	blobs, err := pack.Open(s.project.data) // afresh: a prune may have dropped blobs that s.blobs still lists
 	if err != nil {
@@ -115,10 +133,9 @@ func (s *Snapshot) preserve(ctx context.Context, paths []string) error {
 	}
 	w := blobs.NewWriter()
 	defer w.Abort()
-	if err := secure(ctx, s.project.root, w, fresh); err != nil {
-		return err
-	}
-	if r.Preserved, err = writePages(w, sortedEntries(all)); err != nil {
+	if err := change(r, w); errors.Is(err, errNothingNew) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if err := w.Commit(); err != nil {

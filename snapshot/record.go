@@ -39,7 +39,32 @@ type record struct {
 	Preserved   []pack.Hash `json:"preserved,omitempty"`
 	Packages    []pack.Hash `json:"packages,omitempty"`
 	Executables []pack.Hash `json:"executables,omitempty"`
+	Beside      []pack.Hash `json:"beside,omitempty"` // hand-written files in skipped folders
+
+	// Partial says that the snapshot knows only the paths that it lists, so any other is no addition.
+	Partial      bool         `json:"partial,omitempty"`
+	Repositories []repository `json:"repositories,omitempty"`
+	Checked      checked      `json:"checked,omitzero"`
+	// Ending is nil unless a run began with this snapshot, and has come to rest.
+	Ending *ending `json:"ending,omitempty"`
 }
+
+// checked says when a snapshot's content was last read through, and what its packs looked like afterwards.
+type checked struct {
+	Time  time.Time  `json:"time"`
+	Packs pack.Stamp `json:"packs"`
+}
+
+// An ending is what a run changed.
+type ending struct {
+	// Touched lists each path that the run changed, as it was before the run first did.
+	Touched []pack.Hash `json:"touched"`
+	Lost    []lossKey   `json:"lost,omitempty"`
+	// Outdated says that the run has gone on since.
+	Outdated bool `json:"outdated,omitempty"`
+}
+
+func (e *ending) isCurrent() bool { return e != nil && !e.Outdated }
 
 type recordSkip struct {
 	Path   rawPath `json:"path"`

@@ -2,13 +2,19 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/walk"
+	"github.com/assay/assay/snapshot/internal/pack"
 )
 
-// Restored is the outcome of [Snapshot.Restore] or [Snapshot.Revert]. Its lists are sorted.
+// Restored is the outcome of a restore. Its lists of paths are sorted.
 type Restored struct {
 	// Undo is the ID of the snapshot that undoes the restore.
 	Undo string `json:"undo"`
@@ -17,180 +23,180 @@ type Restored struct {
 	Restored []string `json:"restored"`
 	// Kept are the files and links that were added since the snapshot and have been left in place.
 	Kept []string `json:"kept"`
+	// Left are the files and links that someone else has changed, and that [RestoreOptions.RunOnly] has left so.
+	Left []string `json:"left"`
+	// Damaged are the files that could not be put back, because the store's copy is damaged.
+	Damaged []string `json:"damaged"`
+	// History is what git repositories had lost and have got back. HistoryLeft is what they still lack.
+	History     []Loss `json:"history"`
+	HistoryLeft []Loss `json:"history_left"`
 }
 
-// Restore puts the project back as the snapshot has it: content, modes, links and folders. What has not
-// changed is not touched, and what was added since is kept unless it is in the way.
+// RestoreOptions steer [Snapshot.RestoreWith].
+type RestoreOptions struct {
+	// RunOnly takes back only what the run changed that began with this snapshot. A path comes back as it was before
+	// the run first changed it. It makes no difference unless [Snapshot.KnowsRun].
+	RunOnly bool
+	// RemoveAdded also removes what that run added, or if it is not known, all that was added since.
+	// Skipped folders stay.
+	RemoveAdded bool
+}
+
+// Restore puts the project back as the snapshot has it: content, modes, links and folders, and the history that its
+// git repositories have lost. What has not changed is not touched. What was added since is kept unless it is in
+// the way, and so are commits.
 //
-// First it checks all the content that it needs, and takes a snapshot of kind [Undo] that holds everything
-// that it will overwrite or remove. If either fails, or ctx ends by then, nothing is changed. Should the file
-// system fail after that, the error names the undo snapshot.
+// First it takes a snapshot of kind [Undo] that holds everything that it will overwrite or remove. If that fails,
+// or ctx ends by then, nothing is changed. Should the file system fail after that, the error names the undo
+// snapshot. If the store is damaged or some history cannot be put back, the rest is restored, and there is a
+// result beside the error.
 func (s *Snapshot) Restore(ctx context.Context) (*Restored, error) {
-	return s.restore(ctx, func(known map[string]*entry) (map[string]*entry, error) { return known, nil })
+	return s.RestoreWith(ctx, RestoreOptions{})
 }
 
-// A selection turns all that a snapshot knows into the states that are to come back.
-type selection func(known map[string]*entry) (map[string]*entry, error)
+// RestoreWith is [Snapshot.Restore] with options.
+func (s *Snapshot) RestoreWith(ctx context.Context, opts RestoreOptions) (*Restored, error) {
+	return s.restore(ctx, func() (*request, error) { return s.request(opts) })
+}
 
-func (s *Snapshot) restore(ctx context.Context, selected selection) (*Restored, error) {
+// KnowsRun reports whether a [Tracker] has recorded what a run changed since this snapshot. It has not while that
+// run is at work, or if it was killed.
+func (s *Snapshot) KnowsRun() bool {
+	current, err := s.project.readRecord(s.record.name)
+	return err == nil && current.Ending.isCurrent()
+}
+
+// A request is what a restore is to bring back.
+type request struct {
+	known       map[string]*entry // every earlier state that there is
+	wanted      map[string]*entry // those that are to come back
+	history     func(Loss) bool   // nil for none
+	removeAdded bool              // whatever known lacks
+	runOnly     bool
+	damage      error // why known is incomplete
+}
+
+func (s *Snapshot) request(opts RestoreOptions) (*request, error) {
+	current, err := s.project.readRecord(s.record.name)
+	if err != nil {
+		return nil, err
+	}
+	asked := &request{damage: s.damage, history: func(Loss) bool { return true }}
+	read := func(pages []pack.Hash) map[string]*entry {
+		entries, err := readPages(s.blobs, pages)
+		if err != nil {
+			entries, asked.damage = salvagePages(s.blobs, pages), err
+		}
+		return indexByPath(entries)
+	}
+	preserved := read(current.Preserved)
+	asked.known = maps.Clone(preserved)
+	maps.Copy(asked.known, read(current.Beside))
+	maps.Copy(asked.known, s.byPath())
+	asked.wanted = maps.Clone(asked.known)
+	if ended := current.Ending; ended.isCurrent() && (opts.RunOnly || opts.RemoveAdded) {
+		if asked.runOnly = opts.RunOnly; asked.runOnly {
+			asked.wanted, asked.history = preserved, onlyLosses(ended.Lost)
+		}
+		asked.addTouched(read(ended.Touched), opts.RemoveAdded)
+	} else {
+		asked.removeAdded = opts.RemoveAdded && !current.Partial
+	}
+	if opts.RemoveAdded && asked.damage != nil {
+		return nil, fmt.Errorf("what was added cannot be told: %w", asked.damage)
+	}
+	asked.addFolders(newProber(s.project.root, nil))
+	return asked, nil
+}
+
+func (r *request) addTouched(touched map[string]*entry, removeAdded bool) {
+	for name, was := range touched {
+		if was.exists() && r.runOnly || was.absent && removeAdded && (r.runOnly || r.wanted[name] == nil) {
+			r.wanted[name] = was
+		}
+	}
+}
+
+// addFolders asks for the folders that lead to what is wanted, where they are missing.
+func (r *request) addFolders(probe prober) {
+	for _, e := range slices.Collect(maps.Values(r.wanted)) {
+		for dir := range ancestors(e.Path) {
+			if e.absent || r.wanted[dir].isDir() {
+				continue
+			}
+			if now, _ := probe.look(dir); now.isDir() {
+				delete(r.wanted, dir)
+			} else if r.wanted[dir] = r.known[dir]; !r.known[dir].isDir() {
+				r.wanted[dir] = &entry{Entry: walk.Entry{Path: dir, Mode: fs.ModeDir | 0o755, UID: e.UID, GID: e.GID}}
+			}
+		}
+	}
+}
+
+func (s *Snapshot) restore(ctx context.Context, ask func() (*request, error)) (*Restored, error) {
 	unlock, err := s.project.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	p, undo, err := s.prepare(ctx, selected)
+	id := s.record.name.id
+	p, result, err := s.prepare(ctx, ask)
 	if err != nil {
-		return nil, fmt.Errorf("cannot restore snapshot %s, and nothing was changed: %w", s.record.name.id, err)
+		return nil, fmt.Errorf("cannot restore snapshot %s, and nothing was changed: %w", id, err)
 	}
 	if err := s.apply(p); err != nil {
-		return nil, fmt.Errorf("snapshot %s is partly restored (restore it again to finish, or %s to go back): %w", s.record.name.id, undo.ID, err)
+		return nil, fmt.Errorf("snapshot %s is partly restored (restore it again to finish, or %s to go back): %w", id, result.Undo, err)
 	}
-	return &Restored{Undo: undo.ID, Restored: p.restored(), Kept: p.kept}, nil
-}
-
-// A plan is what a restore will do.
-type plan struct {
-	live   *listing
-	probe  prober
-	known  map[string]*entry
-	wanted map[string]*entry // the states that are to come back
-
-	puts   map[string]*entry // stored entries to create, or for a folder that exists, to take the mode of
-	doomed map[string]*entry // live entries that will be overwritten or removed
-	kept   []string
-}
-
-func (p *plan) restored() []string {
-	paths := slices.AppendSeq([]string{}, maps.Keys(p.puts))
-	for path := range p.doomed {
-		if was := p.wanted[path]; was != nil && was.absent {
-			paths = append(paths, path)
-		}
+	if err := errors.Join(p.damage, s.restoreHistory(ctx, p.history, result)); err != nil {
+		return result, fmt.Errorf("snapshot %s is only partly restored: %w", id, err)
 	}
-	slices.Sort(paths)
-	return paths
+	return result, nil
 }
 
-func (s *Snapshot) prepare(ctx context.Context, selected selection) (*plan, *Snapshot, error) {
+// maxNamed bounds the paths in a message.
+const maxNamed = 5
+
+func (s *Snapshot) prepare(ctx context.Context, ask func() (*request, error)) (*plan, *Restored, error) {
 	root := s.project.root
 	if resolved, err := resolve(root); err != nil || resolved != root {
 		return nil, nil, fmt.Errorf("%s has become a link, or cannot be reached", root)
 	}
+	asked, err := ask()
+	if err != nil {
+		return nil, nil, err
+	}
 	if err := os.MkdirAll(root, 0o777); err != nil {
 		return nil, nil, err
 	}
-	p, err := s.plan(ctx, selected)
+	p, damaged, err := s.planAroundDamage(ctx, asked)
 	if err != nil {
 		return nil, nil, err
 	}
-	err = inParallel(ctx, slices.Collect(maps.Values(p.puts)), func(e *entry) error {
-		if !e.isFile() {
-			return nil
+	result := &Restored{
+		Restored: p.restored(), Kept: []string{}, Left: []string{}, Damaged: slices.AppendSeq([]string{}, maps.Keys(damaged)),
+		History: []Loss{}, HistoryLeft: []Loss{},
+	}
+	if !s.record.Partial && p.known != nil && p.damage == nil {
+		result.Kept = p.kept()
+	}
+	if slices.Sort(result.Damaged); len(damaged) > 0 {
+		p.damage = errors.Join(p.damage, fmt.Errorf("%s could not be put back: %w", clip.List(result.Damaged, maxNamed), damaged[result.Damaged[0]]))
+	}
+	if p.runOnly {
+		if result.Left, err = p.left(ctx, damaged); err != nil {
+			return nil, nil, err
 		}
-		if err := s.blobs.Check(e.hash); err != nil {
-			return fmt.Errorf("%q: %w", e.Path, err)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
 	}
 	undo, err := s.takeUndo(ctx, p)
 	if err != nil {
 		return nil, nil, fmt.Errorf("saving what it would replace: %w", err)
 	}
-	return p, undo, ctx.Err()
+	result.Undo = undo.ID
+	return p, result, ctx.Err()
 }
 
-func (s *Snapshot) plan(ctx context.Context, selected selection) (*plan, error) {
-	known, err := s.known()
-	if err != nil {
-		return nil, err
-	}
-	wanted, err := selected(known)
-	if err != nil {
-		return nil, err
-	}
-	live, err := scanner{root: s.project.root, state: s.project.state, covered: s.covers}.scan(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p := &plan{
-		live: live, probe: newProber(s.project.root, live.entries), known: known, wanted: wanted,
-		puts: map[string]*entry{}, doomed: map[string]*entry{}, kept: []string{},
-	}
-	var leaves []pair
-	// Backwards, so that the fate of a folder's content is settled before the folder's.
-	for _, path := range slices.Backward(slices.Sorted(maps.Keys(wanted))) {
-		was := wanted[path]
-		now, err := p.probe.look(path)
-		if err != nil {
-			return nil, fmt.Errorf("cannot see what is at %q; make its folder readable: %w", path, err)
-		}
-		if was.isLeaf() && now.isLeaf() {
-			leaves = append(leaves, pair{was, now})
-		} else if err := s.planPath(ctx, p, was, now); err != nil {
-			return nil, fmt.Errorf("%q is in the way and cannot be saved; move it: %w", path, err)
-		}
-	}
-	different, err := s.differing(ctx, s.project.root, leaves)
-	if err != nil {
-		return nil, err
-	}
-	for _, pair := range different {
-		p.puts[pair.was.Path], p.doomed[pair.was.Path] = pair.was, pair.now
-	}
-	for i := range live.entries {
-		if e := &live.entries[i]; e.isLeaf() && p.isAddition(e.Path) {
-			p.kept = append(p.kept, e.Path)
-		}
-	}
-	slices.Sort(p.kept)
-	return p, nil
-}
-
-// isAddition reports whether a live path is new since the snapshot and will be left alone.
-func (p *plan) isAddition(path string) bool { return p.known[path] == nil && p.doomed[path] == nil }
-
-// planPath settles a path where content need not be compared.
-func (s *Snapshot) planPath(ctx context.Context, p *plan, was, now *entry) error {
-	path := was.Path
-	switch {
-	case was.absent:
-		if now.isLeaf() || now.isDir() && p.empties(path) {
-			p.doomed[path] = now
-		}
-	case now == nil:
-		p.puts[path] = was
-	case was.isDir() && now.isDir():
-		if was.Mode != now.Mode {
-			p.puts[path] = was
-		}
-	default:
-		inTheWay, err := s.project.subtree(ctx, now, s.record.Bounds.widened())
-		if err != nil {
-			return err
-		}
-		for i := range inTheWay {
-			e := &inTheWay[i]
-			if p.probe.seen[e.Path] == nil {
-				p.probe.seen[e.Path] = e
-			}
-			p.doomed[e.Path] = p.probe.seen[e.Path]
-		}
-		p.puts[path] = was
-	}
-	return nil
-}
-
-// empties reports whether everything in a live folder will be removed.
-func (p *plan) empties(dir string) bool {
-	content, err := os.ReadDir(p.probe.root + "/" + dir)
-	return err == nil && !slices.ContainsFunc(content, func(e os.DirEntry) bool { return p.doomed[dir+"/"+e.Name()] == nil })
-}
-
-// takeUndo stores the live tree. Beside it go the skipped things that the plan touches, and the absence of
-// what the plan creates.
+// takeUndo stores what the plan replaces and the absence of what it creates. Of a repository it stores no objects,
+// since a restore removes none.
 func (s *Snapshot) takeUndo(ctx context.Context, p *plan) (*Snapshot, error) {
 	limits := s.record.Bounds.widened()
 	if err := limits.check(sortedEntries(p.doomed)); err != nil {
@@ -201,31 +207,43 @@ func (s *Snapshot) takeUndo(ctx context.Context, p *plan) (*Snapshot, error) {
 		return nil, err
 	}
 	defer d.writer.Abort()
+	d.record.Partial = true
 	if err := secure(ctx, s.project.root, d.writer, slices.Collect(maps.Values(p.doomed))); err != nil {
 		return nil, err
 	}
-	tree := &listing{entries: slices.Clone(p.live.entries), skipped: p.live.skipped}
-	if limits.check(tree.entries) != nil {
-		// A huge new file must not prevent the restore, which leaves it alone anyway.
-		tree.entries = slices.DeleteFunc(tree.entries, func(e entry) bool { return e.isLeaf() && p.isAddition(e.Path) })
+	for _, r := range s.record.Repositories {
+		if p.history == nil || !s.willRecover(ctx, r, p.history) {
+			continue
+		}
+		now := repository{Dir: r.Dir, Worktrees: r.Worktrees}
+		if err := d.storeRefs(ctx, &now, repository{}); err != nil && !isSourceError(err) {
+			return nil, err
+		}
+		d.record.Repositories = append(d.record.Repositories, now)
 	}
-	return d.finish(ctx, tree, p.unlisted())
+	listed, unlisted := p.replaced()
+	return d.publish(&listing{entries: listed, skipped: p.live.skipped}, unlisted)
 }
 
-// unlisted returns the present state of the paths that the plan changes and the live listing lacks.
-func (p *plan) unlisted() []entry {
-	listed, unlisted := indexByPath(p.live.entries), map[string]*entry{}
-	for _, changed := range []map[string]*entry{p.doomed, p.puts} {
-		for path := range changed {
-			for _, step := range append(slices.Collect(ancestors(path)), path) {
-				if listed[step] != nil {
-					continue
-				}
-				if unlisted[step] = p.probe.seen[step]; unlisted[step] == nil {
-					unlisted[step] = new(absentEntry(step))
-				}
-			}
+// willRecover reports whether a repository that is in working order has a chosen loss.
+func (s *Snapshot) willRecover(ctx context.Context, r repository, chosen func(Loss) bool) bool {
+	x, _ := s.examine(ctx, r) // the recovery will meet the same error, and report it
+	defer x.close()
+	return slices.ContainsFunc(x.losses, chosen) && !x.garbled && !x.isBroken()
+}
+
+// restoreHistory comes after the files, which give a nested repository its folder back.
+func (s *Snapshot) restoreHistory(ctx context.Context, chosen func(Loss) bool, result *Restored) error {
+	if chosen == nil {
+		return nil
+	}
+	var errs []error
+	for _, r := range s.record.Repositories {
+		done, left, err := s.recoverHistory(ctx, r, chosen)
+		result.History, result.HistoryLeft = append(result.History, done...), append(result.HistoryLeft, left...)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("the history in %s: %w", r.Dir, err))
 		}
 	}
-	return sortedEntries(unlisted)
+	return errors.Join(errs...)
 }

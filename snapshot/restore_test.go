@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -52,7 +53,8 @@ func TestRestoreLeavesTheRestAlone(t *testing.T) {
 	require.NoError(t, err)
 
 	restored := f.restore(s.ID)
-	assert.Equal(t, &snapshot.Restored{Undo: restored.Undo, Restored: []string{"changed"}, Kept: []string{"new/file", "new/huge"}}, restored)
+	assert.Equal(t, []string{"changed"}, restored.Restored)
+	assert.Equal(t, []string{"new/file", "new/huge"}, restored.Kept)
 	after, err := os.Stat(f.dir + "/same")
 	require.NoError(t, err)
 	assert.True(t, os.SameFile(before, after))
@@ -116,7 +118,7 @@ func flip(text string) func([]byte) []byte {
 	}
 }
 
-func TestRestoreFromADamagedStoreChangesNothing(t *testing.T) {
+func TestRestoreFromADamagedStorePutsBackWhatIsSound(t *testing.T) {
 	for name, damage := range map[string]func(f fixture, pack string){
 		"missing":   func(f fixture, pack string) { require.NoError(f, os.Remove(pack)) },
 		"truncated": func(f fixture, pack string) { require.NoError(f, os.Truncate(pack, 20)) },
@@ -128,13 +130,58 @@ func TestRestoreFromADamagedStoreChangesNothing(t *testing.T) {
 			f.write(testkit.Files{"a": "sound"})
 			s := f.take()
 			f.write(testkit.Files{"a": "2", "z": "2"})
-			before := f.tree()
 			damage(f, f.stored("*.pack")[0])
-			_, err := s.Restore(t.Context())
-			require.ErrorContains(t, err, "damaged")
-			assert.Equal(t, before, f.tree())
+			restored, err := s.Restore(t.Context())
+			require.ErrorContains(t, err, "z could not be put back: the snapshot store is damaged")
+			assert.Equal(t, []string{"z"}, restored.Damaged)
+			assert.Equal(t, []string{"sound", "2"}, []string{f.read("a"), f.read("z")})
 		})
 	}
+}
+
+func TestADamagedListOfFilesCostsOnlyItsOwnPart(t *testing.T) {
+	files := testkit.Files{}
+	for i := range 600 {
+		files[fmt.Sprintf("d/file%03d", i)] = "x"
+	}
+	f := newFixture(t, files)
+	id := f.take().ID
+	f.edit(f.stored("*.pack")[0], flip("d/file000"))
+	f.sh("rm -r d")
+
+	s := f.load(id)
+	_, err := s.Compare(t.Context(), f.dir)
+	require.ErrorContains(t, err, "damaged")
+	_, err = s.FS().Open("d/file599")
+	require.ErrorContains(t, err, "damaged")
+	_, err = s.RestoreWith(t.Context(), snapshot.RestoreOptions{RemoveAdded: true})
+	require.ErrorContains(t, err, "nothing was changed")
+	_, err = s.Restore(t.Context())
+	require.ErrorContains(t, err, "only partly restored")
+	assert.Equal(t, "x", f.read("d/file599"))
+}
+
+func TestRestoreStoresOnlyWhatItReplaces(t *testing.T) {
+	f := newFixture(t, testkit.Files{"a": "1"})
+	s := f.take()
+	f.write(testkit.Files{"a": "2", "video": noise(1, 1<<20)})
+	undo := f.restore(s.ID).Undo
+	assert.Less(t, f.storedBytes(), int64(10<<10))
+	assert.Equal(t, []snapshot.Change{modified("a")}, f.compare(f.load(undo)).Changes)
+}
+
+func TestRemoveAddedWithoutARun(t *testing.T) {
+	f := newFixture(t, testkit.Files{"a": "1", "out/CMakeCache.txt": "", "out/deep/data": "mine"})
+	s := f.take()
+	f.sh("rm out/CMakeCache.txt")
+	want := f.tree()
+	f.write(testkit.Files{"a": "2", "new/deep/file": "x"})
+	changed := f.tree()
+	restored, err := s.RestoreWith(t.Context(), snapshot.RestoreOptions{RemoveAdded: true})
+	require.NoError(t, err)
+	assert.Equal(t, want, f.tree())
+	f.restore(restored.Undo)
+	assert.Equal(t, changed, f.tree())
 }
 
 func TestUndoDoesNotRelyOnARottenCopy(t *testing.T) {

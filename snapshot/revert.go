@@ -10,14 +10,18 @@ import (
 // lead to them. Unlike Restore it removes what was added, and the folders that this leaves empty and that the
 // snapshot lacks. The undo snapshot holds all that it overwrites or removes.
 func (s *Snapshot) Revert(ctx context.Context, changes []Change) (*Restored, error) {
-	return s.restore(ctx, func(known map[string]*entry) (map[string]*entry, error) {
+	return s.restore(ctx, func() (*request, error) {
+		known, err := s.known()
+		if err != nil {
+			return nil, err
+		}
 		chosen := map[string]*entry{}
 		for _, change := range changes {
 			if err := s.choose(chosen, known, change); err != nil {
 				return nil, err
 			}
 		}
-		return chosen, nil
+		return &request{known: known, wanted: chosen}, nil
 	})
 }
 

@@ -33,6 +33,26 @@ func sortSkipped(skipped []Skipped) {
 	slices.SortFunc(skipped, func(a, b Skipped) int { return strings.Compare(a.Path, b.Path) })
 }
 
+// A pathSet holds paths and all below them.
+type pathSet map[string]bool
+
+func skippedSet(lists ...[]Skipped) pathSet {
+	set := pathSet{}
+	for _, s := range slices.Concat(lists...) {
+		set[s.Path] = true
+	}
+	return set
+}
+
+func (set pathSet) holds(name string) bool {
+	for dir := range ancestors(name) {
+		if set[dir] {
+			return true
+		}
+	}
+	return set[name]
+}
+
 func isRepository(name string) bool {
 	switch name {
 	case ".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs":

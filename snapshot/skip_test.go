@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"io/fs"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,6 +46,32 @@ func TestLookAlikesAreKept(t *testing.T) {
 	s := newFixture(t, files).take()
 	assert.Empty(t, s.Skipped)
 	assert.Equal(t, len(files), s.Files)
+}
+
+func TestSourceBesideAMarkerIsRestored(t *testing.T) {
+	own := testkit.Files{
+		"cmake/main.c": "1", "cmake/notes.txt": "2", "cmake/src/deep/util.h": "3", "tagged/plot.py": "4", "env/run.sh": "5", "env/scripts/load.py": "6",
+		"target/Try.java": "7", "vendor/mine/Patch.php": "8",
+	}
+	f := newFixture(t, testkit.Files{
+		"cmake/CMakeCache.txt": "", "cmake/main.o": "", "cmake/CMakeFiles/id.c": "", "cmake/_deps/z/z.c": "", "cmake/huge.c": noise(1, 2<<20),
+		"tagged/CACHEDIR.TAG": cacheTag, "tagged/debug/.fingerprint/x": "", "tagged/debug/build/out.rs": "",
+		"env/pyvenv.cfg": "", "env/lib/site.py": "", "target/maven-archiver/pom.properties": "",
+		"vendor/autoload.php": "", "vendor/composer/ClassLoader.php": "", "vendor/acme/log/composer.json": "", "vendor/acme/log/L.php": "",
+	})
+	f.write(own)
+	s := f.take()
+	f.write(testkit.Files{"cmake/main.c": "a build may write such a file too"})
+	assert.Empty(t, f.compare(s).Changes)
+	_, err := f.store.Prune(t.Context(), f.dir, 0)
+	require.NoError(t, err)
+
+	f.sh("rm -r ./*")
+	f.restore(s.ID)
+	for name, content := range own {
+		assert.Equal(t, content, f.read(name))
+	}
+	assert.Len(t, strings.Fields(testkit.Shell(t, f.dir, "find . -type f")), len(own))
 }
 
 func TestALateMarkerHidesNothing(t *testing.T) {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -20,6 +21,7 @@ const (
 	Run    Kind = "run"    // before a run
 	Undo   Kind = "undo"   // before a restore
 	Base   Kind = "base"   // after a run's set-up, for the verdict
+	Saved  Kind = "saved"  // during a run: only the files that were saved meanwhile; see [Tracker]
 )
 
 // Info describes a snapshot.
@@ -42,6 +44,7 @@ type Snapshot struct {
 	blobs   *pack.Set
 	tree    []entry
 	byPath  func() map[string]*entry
+	damage  error // why tree lacks some of its pages. Such a snapshot can only be restored.
 }
 
 func newSnapshot(p project, r *record, blobs *pack.Set, tree []entry) *Snapshot {
@@ -62,19 +65,13 @@ func (s *Snapshot) Digest() string {
 // covers reports whether the snapshot holds the content of a folder.
 func (s *Snapshot) covers(dir string) bool { return s.byPath()[dir].isDir() }
 
-// preserved returns the record as it is on disk now, and the entries that it holds beside the tree.
-func (s *Snapshot) preserved() (*record, []entry, error) {
-	current, err := s.project.readRecord(s.record.name)
-	if err != nil {
-		return nil, nil, err
-	}
-	entries, err := readPages(s.blobs, current.Preserved)
-	return current, entries, err
-}
-
 // known returns every path whose earlier state the snapshot knows: the tree and what was preserved.
 func (s *Snapshot) known() (map[string]*entry, error) {
-	_, preserved, err := s.preserved()
+	current, err := s.project.readRecord(s.record.name)
+	if err = cmp.Or(s.damage, err); err != nil {
+		return nil, err
+	}
+	preserved, err := readPages(s.blobs, current.Preserved)
 	if err != nil {
 		return nil, err
 	}

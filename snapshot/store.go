@@ -19,6 +19,9 @@ import (
 // ErrNotFound means that the project has no such snapshot.
 var ErrNotFound = errors.New("no snapshot")
 
+// projectsFolder holds a folder for each project.
+const projectsFolder = "snapshots"
+
 // Store keeps the snapshots of any number of projects. It is safe to use from several goroutines and processes.
 type Store struct {
 	dir string
@@ -72,7 +75,7 @@ func (s *Store) Dir() string { return s.dir }
 
 // Load returns a snapshot of the project in dir, or an error that wraps [ErrNotFound].
 func (s *Store) Load(dir, id string) (*Snapshot, error) {
-	p, names, err := s.history(dir)
+	p, names, err := s.records(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +93,7 @@ func (s *Store) Load(dir, id string) (*Snapshot, error) {
 
 // Latest returns the project's newest snapshot of kind [Manual] or [Run], or an error that wraps [ErrNotFound].
 func (s *Store) Latest(dir string) (*Snapshot, error) {
-	p, names, err := s.history(dir)
+	p, names, err := s.records(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +107,7 @@ func (s *Store) Latest(dir string) (*Snapshot, error) {
 // List describes the project's snapshots, newest first. If some cannot be read, it returns the others
 // beside the error.
 func (s *Store) List(dir string) ([]Info, error) {
-	p, names, err := s.history(dir)
+	p, names, err := s.records(dir)
 	infos, errs := make([]Info, 0, len(names)), []error{err}
 	for _, name := range names {
 		if r, err := p.readRecord(name); err == nil {
@@ -116,7 +119,7 @@ func (s *Store) List(dir string) ([]Info, error) {
 	return infos, errors.Join(errs...)
 }
 
-func (s *Store) history(dir string) (project, []recordName, error) {
+func (s *Store) records(dir string) (project, []recordName, error) {
 	p, err := s.project(dir)
 	if err != nil {
 		return project{}, nil, err
@@ -141,7 +144,7 @@ func (s *Store) project(dir string) (project, error) {
 		return project{}, fmt.Errorf("the project %s is inside the state folder %s: move it, or set ASSAY_HOME to another folder", root, s.dir)
 	}
 	key := sha256.Sum256([]byte(root))
-	return project{root: root, state: s.dir, data: filepath.Join(s.dir, "snapshots", hex.EncodeToString(key[:12]))}, nil
+	return project{root: root, state: s.dir, data: filepath.Join(s.dir, projectsFolder, hex.EncodeToString(key[:12]))}, nil
 }
 
 // lock waits until no one else is writing the project's data. Readers need no lock.
@@ -174,9 +177,14 @@ func (p project) load(r *record) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := readPages(blobs, r.Tree)
-	if err != nil {
-		return nil, fmt.Errorf("snapshot %s: %w", r.name.id, err)
+	tree, damage := readPages(blobs, r.Tree)
+	if damage != nil {
+		damage = fmt.Errorf("snapshot %s: %w", r.name.id, damage)
+		if tree = salvagePages(blobs, r.Tree); len(tree) == 0 || !errors.Is(damage, pack.ErrDamaged) {
+			return nil, damage
+		}
 	}
-	return newSnapshot(p, r, blobs, tree), nil
+	s := newSnapshot(p, r, blobs, tree)
+	s.damage = damage
+	return s, nil
 }

@@ -179,11 +179,14 @@ func TestAFileThatKeepsChangingMatchesItsHash(t *testing.T) {
 }
 
 func TestTakeDoesNotBuildOnDamage(t *testing.T) {
+	const rot = "printf rot | dd of=$(ls *.pack | head -1) bs=1 seek=1000 conv=notrunc 2>&1"
 	for name, damage := range map[string]string{
 		"missing pack":   "rm $(ls *.pack | head -1)",
 		"short pack":     "p=$(ls *.pack | head -1); head -c 1000 $p > cut; mv cut $p",
 		"empty pack":     ": > $(ls *.pack | head -1)",
 		"garbled record": "echo { > $(ls *.json | tail -1)",
+		"rotten blob":    rot,
+		"rotten, reread": rot + "; touch ../../../project/data",
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, testkit.Files{"data": noise(1, 5000), "notes": "1"})
@@ -261,6 +264,55 @@ func TestPruneKeepsWhatIsNeeded(t *testing.T) {
 
 	_, err = f.store.Prune(t.Context(), f.dir, -1)
 	require.Error(t, err)
+}
+
+func TestPruneSparesARunUnderWay(t *testing.T) {
+	f := newFixture(t, testkit.Files{"a": "1"})
+	f.take()
+	run := f.takeKind(snapshot.Run)
+	tracker, err := run.Track(t.Context(), false)
+	require.NoError(t, err)
+	f.takeKind(snapshot.Base)
+	f.take()
+	for _, want := range []int{1, 2} {
+		pruned, err := f.store.Prune(t.Context(), f.dir, 0)
+		require.NoError(t, err)
+		assert.Equal(t, want, pruned.Snapshots)
+		tracker.Close()
+	}
+}
+
+func TestPruneReachesFoldersThatHaveGone(t *testing.T) {
+	f := newFixture(t, testkit.Files{"a": "1", "../one/.env": "KEY=quince", "../two/.env": "KEY=medlar"})
+	f.take()
+	for _, clone := range []string{"/../one", "/../two"} {
+		_, err := f.store.Take(t.Context(), f.dir+clone, snapshot.Options{})
+		require.NoError(t, err)
+	}
+	f.sh("rm -r ../one ../two")
+	_, err := f.store.Prune(t.Context(), f.dir+"/../one", 0)
+	require.NoError(t, err)
+	f.sh("if grep -rq quince ../state; then false; else grep -rq medlar ../state; fi")
+	pruned, err := f.store.PruneGone(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 1, pruned.Snapshots)
+	f.sh("! grep -rq medlar ../state")
+	assert.Len(t, f.readEverySnapshot(), 1)
+}
+
+func TestALargeStoreIsNamed(t *testing.T) {
+	f := newFixture(t, testkit.Files{"a": "1"})
+	s := f.take()
+	dump, err := s.Attachment("db")
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(os.WriteFile(dump, nil, 0o600), os.Truncate(dump, 11<<30)))
+	warnings := s.Warnings()
+	require.Len(t, warnings, 2)
+	assert.Contains(t, warnings[0], `11 GiB; "assay snapshot prune"`)
+	assert.Contains(t, warnings[1], "prune --gone")
+	assert.Equal(t, []string{"db"}, s.Attachments())
+	require.NoError(t, os.Remove(dump))
+	assert.Empty(t, s.Warnings())
 }
 
 func TestTakesAndPrunesAtOnce(t *testing.T) {

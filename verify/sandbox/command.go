@@ -103,7 +103,14 @@ func (w *Workspace) Run(ctx context.Context, cmd Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
+	done := func() {}
+	if w.opts.AroundRun != nil && !cmd.ReadOnly {
+		if done, err = w.opts.AroundRun(ctx); err != nil {
+			return Exit{}, err
+		}
+	}
 	exit, err := w.exec(ctx, cmd)
+	done()
 	if w.opts.AfterRun != nil && !trusted.In(ctx) && !cmd.ReadOnly {
 		exit = exit.withNote(w.opts.AfterRun(context.WithoutCancel(ctx)))
 	}

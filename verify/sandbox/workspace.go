@@ -33,6 +33,9 @@ type Options struct {
 	// Editable limits changes to the files that these globs, such as "src/**", match. Empty means all. A command is
 	// refused if its script shows a change elsewhere; what a program does is for AfterRun to find.
 	Editable []string
+	// AroundRun is called before each command that is not read-only, once it has passed the gate. An error stops the
+	// command. Otherwise done is called when the command has ended, before AfterRun.
+	AroundRun func(ctx context.Context) (done func(), err error)
 	// AfterRun is called after each command that is not read-only, even if its context has ended.
 	// A note that it returns is added to the output, and makes a command that succeeded fail with status 1.
 	AfterRun func(ctx context.Context) (note string)

@@ -15,6 +15,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+
+	"github.com/assay/assay/internal/walk"
 )
 
 const (
@@ -54,6 +56,7 @@ func (h *Hash) UnmarshalText(text []byte) error {
 type file struct {
 	path  string
 	size  int64
+	stat  walk.Entry
 	blobs []blob
 }
 
@@ -78,7 +81,7 @@ func readFile(path string) (*file, error) {
 		return nil, err
 	}
 	defer source.Close()
-	info, err := source.Stat()
+	info, err := walk.Fstat(source)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +89,11 @@ func readFile(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := readTable(source, info.Size())
+	table, err := readTable(source, info.Size)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: path, size: info.Size(), blobs: make([]blob, len(table)/rowSize)}
+	f := &file{path: path, size: info.Size, stat: info, blobs: make([]blob, len(table)/rowSize)}
 	for i := range f.blobs {
 		row := table[i*rowSize:]
 		size := int64(binary.BigEndian.Uint64(row[sha256.Size:]))

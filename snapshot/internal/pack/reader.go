@@ -75,6 +75,34 @@ func readIndex(dir string) (*index, error) {
 	return x, nil
 }
 
+// A Stamp tells whether any of the packs that there were at some time has since been written to or removed.
+type Stamp struct {
+	Newest string `json:"newest"` // the name of the last of them
+	Digest Hash   `json:"digest"` // of their metadata
+}
+
+// Stamp describes the packs as they were when their tables were read.
+func (s *Set) Stamp() Stamp {
+	x := s.index.Load()
+	if len(x.files) == 0 {
+		return Stamp{}
+	}
+	return x.stamp(filepath.Base(x.files[len(x.files)-1].path))
+}
+
+// Untouched reports whether the packs that a stamp describes still match it.
+func (s *Set) Untouched(since Stamp) bool { return s.index.Load().stamp(since.Newest) == since }
+
+func (x *index) stamp(newest string) Stamp {
+	var text []byte
+	for _, f := range x.files {
+		if name := filepath.Base(f.path); name <= newest {
+			text = fmt.Appendln(text, name, f.size, f.stat.ModTime, f.stat.ChangeTime, f.stat.Inode)
+		}
+	}
+	return Stamp{Newest: newest, Digest: Sum(text)}
+}
+
 // Open streams a blob. The read that would deliver its last byte fails if the content is not what h names.
 func (s *Set) Open(h Hash) (io.ReadCloser, error) { return s.open(h) }
 

@@ -26,9 +26,9 @@ type Writer struct {
 	set *Set
 
 	mu        sync.Mutex
-	added     map[Hash]bool
-	forgotten map[Hash]bool
-	file      *os.File // nil until there is something to write
+	sound     map[Hash]bool // added, or read through in an older pack
+	forgotten map[Hash]bool // not to be taken from an older pack
+	file      *os.File      // nil until there is something to write
 	out       *bufio.Writer
 	blobs     []blob
 	end       int64
@@ -36,7 +36,7 @@ type Writer struct {
 
 // NewWriter starts a pack. End it with [Writer.Commit] or [Writer.Abort].
 func (s *Set) NewWriter() *Writer {
-	return &Writer{set: s, added: map[Hash]bool{}, forgotten: map[Hash]bool{}}
+	return &Writer{set: s, sound: map[Hash]bool{}, forgotten: map[Hash]bool{}}
 }
 
 // Has reports whether a blob is stored, going by the tables alone.
@@ -47,20 +47,23 @@ func (w *Writer) Has(h Hash) bool {
 }
 
 func (w *Writer) has(h Hash) bool {
-	return w.added[h] || !w.forgotten[h] && w.set.index.Load().blobs[h] != nil
+	return w.sound[h] || !w.forgotten[h] && w.set.index.Load().blobs[h] != nil
 }
 
-// Confirm is [Writer.Has] that also reads an older copy. If that is damaged, Add will store the blob again.
+// Confirm is [Writer.Has] that also reads an older copy through.
 func (w *Writer) Confirm(h Hash) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.has(h) && !w.added[h] && w.set.Check(h) != nil {
-		w.forgotten[h] = true
+	if w.has(h) && !w.sound[h] {
+		w.mu.Unlock()
+		err := w.set.Check(h)
+		w.mu.Lock()
+		w.sound[h], w.forgotten[h] = w.sound[h] || err == nil, err != nil
 	}
 	return w.has(h)
 }
 
-// Add stores what r yields, unless it is stored already, and returns its hash and size.
+// Add stores what r yields, unless a sound copy is stored already, and returns its hash and size.
 // An error from r leaves the pack as it was.
 func (w *Writer) Add(r io.Reader) (Hash, int64, error) {
 	buffer := buffers.Get().(*[bufferSize]byte)
@@ -73,9 +76,10 @@ func (w *Writer) Add(r io.Reader) (Hash, int64, error) {
 		return Hash{}, 0, err
 	}
 	h := Sum(buffer[:n])
+	w.Confirm(h)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.has(h) {
+	if w.sound[h] {
 		return h, int64(n), nil
 	}
 	if err := w.start(); err != nil {
@@ -104,7 +108,7 @@ func (w *Writer) addStream(buffer []byte, rest io.Reader) (Hash, int64, error) {
 	size, err := io.CopyBuffer(both, rest, buffer)
 	size += int64(len(buffer))
 	h := Hash(digest.Sum(nil))
-	if err == nil && !w.has(h) {
+	if err == nil && !w.sound[h] && (!w.has(h) || w.set.Check(h) != nil) {
 		w.note(h, size)
 		return h, size, nil
 	}
@@ -129,7 +133,7 @@ func (w *Writer) start() error {
 }
 
 func (w *Writer) note(h Hash, size int64) {
-	w.added[h] = true
+	w.sound[h] = true
 	w.blobs = append(w.blobs, blob{hash: h, size: size})
 	w.end += size
 }
@@ -159,6 +163,8 @@ func (w *Writer) Commit() error {
 	}
 	file := w.file
 	w.file = nil
+	// Dated back, so that even a write within the same tick of the clock changes the stamp.
+	_ = os.Chtimes(file.Name(), time.Time{}, time.Now().Add(-2*time.Second))
 	if err := durable.Publish(file, w.set.index.Load().nextName()); err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func (a *app) saveResources(ctx context.Context, cfg *config.Config, taken *snap
 
 // restoreWithResources is "assay restore --resources". It changes nothing until every server has
 // started and has saved its present state for the undo.
-func (a *app) restoreWithResources(cmd *cobra.Command, wanted *snapshot.Snapshot) error {
+func (a *app) restoreWithResources(cmd *cobra.Command, wanted *snapshot.Snapshot, opts snapshot.RestoreOptions) error {
 	cfg, err := a.settings(cmd)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (a *app) restoreWithResources(cmd *cobra.Command, wanted *snapshot.Snapshot
 	if len(client.Resources()) < len(entries) {
 		return errors.New("nothing is restored, because a server did not start: mend it, or leave out --resources")
 	}
-	restored, reverted, err := a.revertAll(cmd.Context(), wanted, client.Resources())
+	restored, reverted, err := a.revertAll(cmd.Context(), wanted, opts, client.Resources())
 	if err != nil {
 		a.status = exitFailed
 	}
@@ -99,7 +99,7 @@ func (a *app) restoreWithResources(cmd *cobra.Command, wanted *snapshot.Snapshot
 }
 
 // revertAll returns what it did to the files, and the names of the resources that it put back.
-func (a *app) revertAll(ctx context.Context, wanted *snapshot.Snapshot, resources []assay.Resource) (*snapshot.Restored, []string, error) {
+func (a *app) revertAll(ctx context.Context, wanted *snapshot.Snapshot, opts snapshot.RestoreOptions, resources []assay.Resource) (*snapshot.Restored, []string, error) {
 	store, err := snapshot.Open("")
 	if err != nil {
 		return nil, nil, err
@@ -116,16 +116,15 @@ func (a *app) revertAll(ctx context.Context, wanted *snapshot.Snapshot, resource
 			return nil, nil, fmt.Errorf("nothing is restored, because the present state of %s cannot be saved: %w", resource.Name, err)
 		}
 	}
-	restored, err := wanted.Restore(ctx)
-	if err != nil {
+	restored, err := wanted.RestoreWith(ctx, opts)
+	if restored == nil {
 		return nil, nil, err
 	}
-	reverted := []string{}
+	reverted, failures := []string{}, []error{err}
 	undo, err := store.Load(a.dir, restored.Undo)
 	if err != nil {
 		return restored, reverted, err
 	}
-	var failures []error
 	for _, resource := range resources {
 		resource.Capture = func(_ context.Context, path string) error {
 			return os.Rename(filepath.Join(staging, resource.Name), path)

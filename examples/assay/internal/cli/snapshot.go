@@ -3,6 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,22 +20,42 @@ func (a *app) snapshotCommand() *cobra.Command {
 	diff := &cobra.Command{Use: "diff [ID]", Short: "Show what has changed since a snapshot, by default the latest", Args: atMost(1), RunE: a.diffSnapshot}
 	prune := &cobra.Command{Use: "prune", Short: "Remove the project's old snapshots", Args: atMost(0)}
 	keep := prune.Flags().Int("keep", defaultKeep, "the `NUMBER` of newest snapshots to keep")
-	prune.RunE = func(cmd *cobra.Command, _ []string) error { return a.pruneSnapshots(cmd, *keep) }
+	gone := prune.Flags().Bool("gone", false, "instead remove all snapshots of every project whose folder no longer exists")
+	prune.MarkFlagsMutuallyExclusive("keep", "gone")
+	prune.RunE = func(cmd *cobra.Command, _ []string) error { return a.pruneSnapshots(cmd, *keep, *gone) }
+	list.PersistentPreRunE, prune.PersistentPreRunE = a.prepareForGone, a.prepareForGone
 	cmd.AddCommand(list, diff, prune)
 	return cmd
+}
+
+// prepareForGone lets --dir name a folder that has gone, if it still has snapshots.
+func (a *app) prepareForGone(cmd *cobra.Command, args []string) error {
+	err := a.prepare(cmd, args)
+	if _, missing := os.Stat(a.dir); !errors.Is(missing, fs.ErrNotExist) {
+		return err
+	}
+	if store, openErr := snapshot.Open(""); openErr == nil {
+		if infos, _ := store.List(a.dir); len(infos) > 0 {
+			return nil
+		}
+	}
+	return err
 }
 
 func (a *app) restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore [ID]",
 		Short: "Put the project back as a snapshot has it",
-		Long: `Puts the project back, by default to the latest snapshot of a run or of "assay snapshot".
-What was added since is kept, unless it is in the way. A restore can itself be undone.`,
+		Long: `Takes back the latest run, and leaves alone the files that it never touched. With an ID, or if "assay snapshot"
+came last, it puts back all that the snapshot has. Branches, tags and stashes that were lost come back too.
+Commits made since are kept, and so are new files unless they are in the way. A restore can itself be undone.`,
 		SuggestFor: []string{"undo", "revert", "rollback"},
 		Args:       atMost(1),
 		RunE:       a.restore,
 	}
 	cmd.Flags().Bool("resources", false, "also put back the state of MCP servers that have a snapshot setting")
+	cmd.Flags().Bool("remove-added", false, "also remove the files that the run added, or without a run all new files")
+	cmd.PersistentPreRunE = a.prepareForGone
 	return cmd
 }
 
@@ -52,6 +75,9 @@ func (a *app) takeSnapshot(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	a.saveResources(cmd.Context(), cfg, taken)
+	for _, warning := range taken.Warnings() {
+		a.log.Warn(warning)
+	}
 	return a.answer(taken.Info, func() { a.out.Snapshot(taken.Info) })
 }
 
@@ -104,12 +130,17 @@ func (a *app) diffSnapshot(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (a *app) pruneSnapshots(cmd *cobra.Command, keep int) error {
+func (a *app) pruneSnapshots(cmd *cobra.Command, keep int, gone bool) error {
 	store, err := snapshot.Open("")
 	if err != nil {
 		return err
 	}
-	pruned, err := store.Prune(cmd.Context(), a.dir, keep)
+	var pruned snapshot.Pruned
+	if gone {
+		pruned, err = store.PruneGone(cmd.Context())
+	} else {
+		pruned, err = store.Prune(cmd.Context(), a.dir, keep)
+	}
 	if err != nil {
 		return err
 	}
@@ -122,17 +153,31 @@ func (a *app) restore(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if resources, _ := cmd.Flags().GetBool("resources"); resources { // "assay --restore" has no such flag
-		return a.restoreWithResources(cmd, wanted)
+	opts := snapshot.RestoreOptions{RunOnly: len(args) == 0}
+	opts.RemoveAdded, _ = cmd.Flags().GetBool("remove-added") // "assay --restore" has no such flags
+	if opts.RunOnly && wanted.Kind == snapshot.Run && !wanted.KnowsRun() {
+		a.log.Warn("the run did not record what it changed, so all changes since its snapshot are taken back")
+	}
+	if resources, _ := cmd.Flags().GetBool("resources"); resources {
+		return a.restoreWithResources(cmd, wanted, opts)
 	}
 	progress := a.log.Progress("Restoring")
-	restored, err := wanted.Restore(cmd.Context())
+	restored, err := wanted.RestoreWith(cmd.Context(), opts)
 	progress.Stop()
 	if err != nil {
 		a.status = exitFailed
+	}
+	if restored == nil {
 		return err
 	}
-	return a.answer(restored, func() { a.out.Restored(wanted.ID, restored, a.restoreLine(restored.Undo)) })
+	left := wanted.Attachments()
+	if len(left) > 0 {
+		a.log.Warn(fmt.Sprintf("the state of %s was not put back; for that, add --resources", strings.Join(left, ", ")))
+	}
+	return errors.Join(err, a.answer(struct {
+		*snapshot.Restored
+		ResourcesLeft []string `json:"resources_left"`
+	}{restored, left}, func() { a.out.Restored(wanted.ID, restored, a.restoreLine(restored.Undo)) }))
 }
 
 // findSnapshot returns the snapshot that the only argument names, or with none the latest.
