@@ -86,14 +86,14 @@ func (r *run) rest(ctx context.Context) {
 	if err != nil {
 		r.events.warn("noting what the run changed", err)
 	}
-	var texts []string
+	texts := map[string][]string{}
 	for _, loss := range lost {
 		if loss.Kind != snapshot.HeadSwitched {
-			texts = append(texts, loss.String())
+			texts[loss.Snapshot] = append(texts[loss.Snapshot], loss.String())
 		}
 	}
-	if len(texts) > 0 {
-		text := fmt.Sprintf("git history was lost during the run: %s; restoring snapshot %s brings it back", clip.List(texts, maxListed), r.undo.ID)
+	for _, id := range slices.Sorted(maps.Keys(texts)) {
+		text := fmt.Sprintf("git history was lost during the run: %s; restoring snapshot %s brings it back", clip.List(texts[id], maxListed), id)
 		r.events.emit(Event{Kind: EventWarning, Text: text})
 	}
 }

@@ -99,7 +99,10 @@ func (r *run) start(ctx context.Context, earlier *past) (err error) {
 		if r.tracker, err = r.undo.Track(ctx, earlier != nil); err != nil {
 			return err
 		}
-		r.releases = append(r.releases, r.tracker.Close)
+		r.releases = append(r.releases, func() {
+			_, _ = r.tracker.Rest(context.WithoutCancel(ctx)) // for a conversation that ends on no turn
+			r.tracker.Close()
+		})
 		more = append(more, r.undo.Warnings()...)
 	}
 	opening.Verbatim.Place = new(r.place())

@@ -5,6 +5,10 @@
 // changed since, [Snapshot.FS] reads the stored tree, and [Snapshot.Restore] brings it back, after taking
 // a snapshot that undoes the restore.
 //
+// A snapshot also holds the refs, stashes and objects of git repositories: [Snapshot.LostHistory] says what they
+// have lost, and a restore brings that back. Only that part runs git. A [Tracker] follows a run, so that
+// [Snapshot.RestoreWith] can take back the run alone.
+//
 // Dependency trees and build output are recognised by what they hold and left out; [Info.Skipped] lists
 // them. Call [Snapshot.Preserve] before changing a file, and it is covered even there.
 //

@@ -138,6 +138,9 @@ func (x *examination) isAnother(ctx context.Context) bool {
 
 // findGoneObjects reports whether any of them is there with other content. To go is normal: git repacks.
 func (x *examination) findGoneObjects(ctx context.Context) (altered bool, err error) {
+	if len(x.Objects)+len(x.Linked) == 0 {
+		return false, nil
+	}
 	copied, copiedErr := readPages(x.snapshot.blobs, x.Objects)
 	linked, linkedErr := readPages(x.snapshot.blobs, x.Linked)
 	found, err := listRepository(ctx, x.dir, gitdir.Objects)

@@ -186,6 +186,20 @@ func stampObjects(dir string) string {
 	return hex.EncodeToString(digest.Sum(nil))
 }
 
+// stampRefs returns a value that changes when a ref in one of the snapshot's repositories does.
+func (s *Snapshot) stampRefs(ctx context.Context) string {
+	digest := sha256.New()
+	for _, r := range s.record.Repositories {
+		files, _ := gitdir.Files(ctx, string(r.Dir)) // one that cannot be listed has no refs to save
+		for _, e := range files {
+			if e.Mode.IsRegular() && decidesRefs(e.Path) {
+				fmt.Fprintln(digest, e.Path, e.Size, e.ModTime, e.Inode)
+			}
+		}
+	}
+	return string(digest.Sum(nil))
+}
+
 func (p project) linkPath(name pack.Hash) string {
 	return filepath.Join(p.data, linkedFolder, hex.EncodeToString(name[:]))
 }

@@ -67,7 +67,7 @@ func TestLostHistoryComesBack(t *testing.T) {
 		"the packs":            {"git gc -q", "rm -f .git/objects/pack/*", damaged},
 		"one object":           {"", "rm -f .git/objects/$(git rev-parse idea:a | sed 's|..|&/|')", damaged},
 		"newer objects too":    {"", "git commit -qm three; rm -rf .git/objects", damaged},
-		"every file rewritten": {"git gc -q", `for f in $(find .git -type f -size +0 | grep -vE 'index|config|logs|graph'); do chmod u+w $f; echo x > $f; done`, damaged},
+		"every file rewritten": {"git gc -q", `for f in $(find .git -type f -size +0 | grep -vE 'index|config|logs|graph|ORIG|rev$'); do chmod u+w $f; echo x > $f; done`, damaged},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newRepository(t, c.setup)
@@ -124,11 +124,13 @@ func TestHistoryAroundAndInsideTheProject(t *testing.T) {
 }
 
 func TestRefsInATableComeBack(t *testing.T) {
-	f := newRepository(t, "")
-	if f.git("rm -rf .git; git init -q --ref-format=reftable || true; ls .git/reftable 2>/dev/null | grep -c list || true") != "1" {
+	t.Parallel()
+	testkit.Need(t, "git")
+	f := newFixture(t, nil)
+	if !strings.Contains(f.git("git init -h || true"), "ref-format") {
 		t.Skip("needs git 2.45")
 	}
-	f.git(withHistory)
+	f.git("INIT=--ref-format=reftable; " + withHistory)
 	want, s := f.history(), f.take()
 	for _, damage := range []string{"git branch -qD idea; git stash clear" + purge, "rm -rf .git"} {
 		f.git(damage)

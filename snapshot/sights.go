@@ -45,7 +45,36 @@ func (t *Tracker) look(ctx context.Context) error {
 		return err
 	}
 	live.entries = append(live.entries, listBeside(p.root, live.skipped)...)
+	t.lookAtRefs(ctx)
 	return t.compare(ctx, live)
+}
+
+func (t *Tracker) lookAtRefs(ctx context.Context) {
+	switch stamp := t.start.stampRefs(ctx); {
+	case stamp == t.refs:
+	case t.acting > 0:
+		t.refs, t.newRefs = stamp, max(t.newRefs, doubtful)
+	default:
+		t.refs, t.newRefs = stamp, other
+	}
+}
+
+// saveHistory takes a [Saved] snapshot of the repositories, if their refs have changed since the last one.
+func (t *Tracker) saveHistory(ctx context.Context) error {
+	if t.newRefs == settled {
+		return nil
+	}
+	saved, err := t.start.project.takeSaved(ctx, t.start.record.Bounds, func(d *draft) ([]entry, error) {
+		return nil, cmp.Or(d.learn(), d.storeHistory(ctx, t.start.record.info().Skipped))
+	})
+	if err != nil {
+		return err
+	}
+	if t.newRefs == other {
+		t.theirs = saved
+	}
+	t.newRefs = settled
+	return nil
 }
 
 func (t *Tracker) compare(ctx context.Context, live *listing) error {
@@ -173,7 +202,11 @@ func (t *Tracker) save(ctx context.Context, versions []*sight) error {
 		}
 	}
 	if len(chosen) > 0 {
-		saved, err := t.start.project.takeSome(ctx, sortedEntries(chosen), limits)
+		saved, err := t.start.project.takeSaved(ctx, limits, func(d *draft) ([]entry, error) {
+			entries := sortedEntries(chosen)
+			_, err := d.store(ctx, d.project.root, &entries, nil)
+			return entries, err
+		})
 		if err != nil {
 			return err
 		}
@@ -189,8 +222,8 @@ func (t *Tracker) save(ctx context.Context, versions []*sight) error {
 	return nil
 }
 
-// takeSome takes a [Saved] snapshot of those of the entries that can be read.
-func (p project) takeSome(ctx context.Context, entries []entry, limits bounds) (*Snapshot, error) {
+// takeSaved takes a [Saved] snapshot of what fill stores.
+func (p project) takeSaved(ctx context.Context, limits bounds, fill func(*draft) ([]entry, error)) (*Snapshot, error) {
 	unlock, err := p.lock(ctx)
 	if err != nil {
 		return nil, err
@@ -202,7 +235,8 @@ func (p project) takeSome(ctx context.Context, entries []entry, limits bounds) (
 	}
 	defer d.writer.Abort()
 	d.record.Partial = true
-	if _, err := d.store(ctx, p.root, &entries, nil); err != nil {
+	entries, err := fill(d)
+	if err != nil {
 		return nil, err
 	}
 	return d.publish(&listing{entries: entries}, nil)

@@ -21,7 +21,7 @@ const (
 	Run    Kind = "run"    // before a run
 	Undo   Kind = "undo"   // before a restore
 	Base   Kind = "base"   // after a run's set-up, for the verdict
-	Saved  Kind = "saved"  // during a run: only the files that were saved meanwhile; see [Tracker]
+	Saved  Kind = "saved"  // during a run: only the files or the history that had changed meanwhile; see [Tracker]
 )
 
 // Info describes a snapshot.

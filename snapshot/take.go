@@ -142,7 +142,10 @@ func (d *draft) learn() error {
 
 // recall reads a list of the previous snapshot. What cannot be read is simply stored again.
 func (d *draft) recall(pages []pack.Hash) map[string]*entry {
-	entries, _ := readPages(d.blobs, pages)
+	entries, err := readPages(d.blobs, pages)
+	if err == nil {
+		d.writer.Vouch(pages)
+	}
 	return indexByPath(entries)
 }
 

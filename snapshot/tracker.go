@@ -30,6 +30,9 @@ type Tracker struct {
 	touched  map[string]*entry // each path that the run has changed, as it was before
 	others   map[string]bool   // paths whose latest change was not the run's
 	replaced []Replaced
+	refs     string    // a stamp of the repositories' refs as they last were
+	newRefs  author    // who has changed them since they were last stored
+	theirs   *Snapshot // the latest that has refs which someone else changed
 	resting  bool      // the record has an ending
 	lost     []lossKey // by the run
 	excused  []lossKey // there already when the run last went on
@@ -39,6 +42,12 @@ type Tracker struct {
 type Replaced struct {
 	Path string
 	// Snapshot is the ID of the [Saved] snapshot that has it. It is "" if the file was unreadable or past the bounds.
+	Snapshot string
+}
+
+// A LossIn is a [Loss] with the ID of the snapshot that can bring it back.
+type LossIn struct {
+	Loss
 	Snapshot string
 }
 
@@ -73,7 +82,7 @@ func (t *Tracker) load(ctx context.Context, resumed bool) error {
 	for i := range all {
 		t.seen[all[i].Path] = &sight{entry: all[i], handled: true, stored: true}
 	}
-	if !resumed {
+	if t.refs = s.stampRefs(ctx); !resumed {
 		return nil
 	}
 	if current.Ending != nil {
@@ -114,7 +123,7 @@ func (t *Tracker) Begin(ctx context.Context) error {
 		err = t.look(ctx)
 	}
 	if err == nil {
-		err = t.save(ctx, slices.Collect(maps.Values(t.seen)))
+		err = cmp.Or(t.save(ctx, slices.Collect(maps.Values(t.seen))), t.saveHistory(ctx))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save what has changed in the project meanwhile: %w", err)
@@ -196,6 +205,10 @@ func (t *Tracker) Covered(ctx context.Context, by *Snapshot) error {
 	if err == nil {
 		err = t.compare(ctx, &listing{entries: all, skipped: by.Skipped})
 	}
+	if t.lookAtRefs(ctx); t.newRefs == other {
+		t.theirs = by
+	}
+	t.newRefs = settled
 	for i := range all {
 		if v := t.seen[all[i].Path]; err == nil && v != nil && v.in == "" {
 			*v = sight{entry: all[i], handled: true, stored: true}
@@ -206,7 +219,7 @@ func (t *Tracker) Covered(ctx context.Context, by *Snapshot) error {
 
 // Rest records what the run has changed so far, for [RestoreOptions.RunOnly]. The run may go on afterwards.
 // It returns what the project's repositories have lost since the run last rested.
-func (t *Tracker) Rest(ctx context.Context) (lost []Loss, err error) {
+func (t *Tracker) Rest(ctx context.Context) (_ []LossIn, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.resting {
@@ -229,7 +242,23 @@ func (t *Tracker) Rest(ctx context.Context) (lost []Loss, err error) {
 		return err
 	})
 	t.resting = err == nil
-	return lost, errors.Join(historyErr, err)
+	return t.withLaterLosses(ctx, lost), errors.Join(historyErr, err)
+}
+
+// withLaterLosses adds what is lost of the commits and stashes that others made during the run.
+func (t *Tracker) withLaterLosses(ctx context.Context, lost []Loss) []LossIn {
+	all := []LossIn{}
+	for _, loss := range lost {
+		all = append(all, LossIn{loss, t.start.ID})
+	}
+	if t.theirs != nil {
+		later, _ := t.theirs.LostHistory(ctx) // the first snapshot has met the same error
+		for _, loss := range later {
+			all = append(all, LossIn{loss, t.theirs.ID})
+		}
+	}
+	t.theirs = nil
+	return all
 }
 
 // wake notes that the record's ending is no longer the whole truth.

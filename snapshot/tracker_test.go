@@ -46,7 +46,7 @@ func (r trackedRun) edit(name, content string) []snapshot.Replaced {
 	return replaced
 }
 
-func (r trackedRun) rest() []snapshot.Loss {
+func (r trackedRun) rest() []snapshot.LossIn {
 	r.Helper()
 	lost, err := r.tracker.Rest(r.Context())
 	require.NoError(r, err)
@@ -128,12 +128,25 @@ func TestARunThatWasKilledIsTakenBackWhole(t *testing.T) {
 	assert.Equal(t, []string{"b", "c"}, r.takeBack(snapshot.RestoreOptions{RunOnly: true}).Restored)
 }
 
+func TestACommitMadeDuringARunIsKept(t *testing.T) {
+	f := newRepository(t, "")
+	r := f.startRun()
+	f.git("git commit -qm mine")
+	want := f.history()
+	r.command("rm -rf .git")
+	lost := r.rest()
+	require.Len(t, lost, 2)
+	r.takeBack(snapshot.RestoreOptions{RunOnly: true})
+	f.restore(lost[1].Snapshot)
+	assert.Equal(t, want, f.history())
+}
+
 func TestOnlyTheHistoryThatTheRunLostComesBack(t *testing.T) {
 	f := newRepository(t, "")
 	r := f.startRun()
 	r.command("git branch -qD idea")
 	byRun := []snapshot.Loss{{Repository: ".", Ref: "refs/heads/idea", Kind: snapshot.RefDeleted}}
-	assert.Equal(t, byRun, r.rest())
+	assert.Equal(t, []snapshot.LossIn{{Loss: byRun[0], Snapshot: r.id}}, r.rest())
 	f.git("git tag -d v1")
 	r.command("true")
 	assert.Empty(t, r.rest())

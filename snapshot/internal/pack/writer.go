@@ -63,6 +63,15 @@ func (w *Writer) Confirm(h Hash) bool {
 	return w.has(h)
 }
 
+// Vouch spares [Writer.Add] from reading blobs through that the caller has just read.
+func (w *Writer) Vouch(hashes []Hash) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, h := range hashes {
+		w.sound[h] = true
+	}
+}
+
 // Add stores what r yields, unless a sound copy is stored already, and returns its hash and size.
 // An error from r leaves the pack as it was.
 func (w *Writer) Add(r io.Reader) (Hash, int64, error) {

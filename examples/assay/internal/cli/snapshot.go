@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,6 +68,9 @@ func (a *app) takeSnapshot(cmd *cobra.Command, _ []string) error {
 	store, err := snapshot.Open("")
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(oneAnswerGC)
 	}
 	progress := a.log.Progress("Taking a snapshot")
 	taken, err := store.Take(cmd.Context(), a.dir, cfg.SnapshotBounds())

@@ -27,11 +27,11 @@ func (s *Screen) Snapshots(infos []snapshot.Info) {
 func (s *Screen) Restored(id string, restored *snapshot.Restored, undo string) {
 	s.line(plain.of("Restored snapshot "), bold.of(id), plain.of(": "+Count(len(restored.Restored), "path")+" put back"))
 	section(s, "Put back", restored.Restored, s.item)
-	section(s, "Put back in git", restored.History, s.loss)
+	section(s, "Undone in git", restored.History, s.loss)
 	section(s, "Not put back, because the stored copy is damaged", restored.Damaged, s.item)
 	section(s, "Added since, and kept", restored.Kept, s.item)
 	section(s, "Not changed by the run, so left as they are now", restored.Left, s.item)
-	section(s, "Not put back in git", restored.HistoryLeft, s.loss)
+	section(s, "Not undone in git", restored.HistoryLeft, s.loss)
 	if len(restored.Left)+len(restored.HistoryLeft) > 0 {
 		s.line()
 		s.line(dim.of("To put back everything, name the snapshot: "), plain.of(id))
