@@ -80,6 +80,9 @@ func (v *recovery) run(ctx context.Context) (err error) {
 		if first.Kind == RepositoryDamaged {
 			v.done, v.chosen = append(v.done, first), func(Loss) bool { return true }
 		}
+		if first.Kind == RepositoryDamaged && v.Gap != "" {
+			failure = errors.Join(failure, fmt.Errorf("the snapshot lacks some of it: %s", v.Gap))
+		}
 		return errors.Join(failure, v.putRefs(ctx), v.putHeads(ctx))
 	}
 	return cmp.Or(failure, errors.New("it lacks something that is newer than the snapshot; see what with git fsck"))
