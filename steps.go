@@ -160,7 +160,12 @@ func (r *run) runPlugin(ctx context.Context, step Step) (result StepResult, err 
 		return account, err
 	}
 	in := &StepInput{Step: step, Workspace: r.workspace, Emit: r.emitForPlugin, Work: work}
-	return r.agent.kinds.named(step.Kind).plugin.Run(ctx, in)
+	switch plugin := r.agent.kinds.named(step.Kind).plugin.(type) {
+	case workStep, commandStep:
+		return plugin.Run(ctx, in)
+	default: // a host's code may write without the workspace
+		return acting(ctx, r, func() (StepResult, error) { return plugin.Run(ctx, in) })
+	}
 }
 
 // emitForPlugin lets through only words, since the other kinds of event are what budgets and resuming go by.

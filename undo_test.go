@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay/assay"
 	"github.com/assay/assay/internal/testkit"
+	"github.com/assay/assay/providers"
 	"github.com/assay/assay/providers/scripted"
 	"github.com/assay/assay/snapshot"
 	"github.com/assay/assay/verify/sandbox"
@@ -84,4 +85,22 @@ func TestUndoingATurnBringsBackItsBranch(t *testing.T) {
 	assert.Len(t, restored.History, 1)
 	assert.Equal(t, "hullo there\n", tr.read("greeting.txt"))
 	testkit.Shell(t, tr.task.Dir, "git rev-parse --verify idea")
+}
+
+// directStep writes to the project without the workspace.
+type directStep struct{}
+
+func (directStep) Spec() providers.ToolSpec {
+	return providers.ToolSpec{Name: "direct", Description: "Writes the greeting."}
+}
+
+func (directStep) Run(_ context.Context, in *assay.StepInput) (assay.StepResult, error) {
+	return assay.StepResult{}, os.WriteFile(filepath.Join(in.Workspace.Dir(), "greeting.txt"), []byte("hello\n"), 0o644)
+}
+
+func TestWhatAPluginWritesByItselfIsTheRunsChange(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, assay.WithPlugins(directStep{}))
+	tr.task.Plan = []assay.Step{{Kind: "direct", Goal: "Write it."}}
+	assert.Equal(t, []string{"greeting.txt"}, tr.takeBack(tr.run(scripted.New())).Restored)
 }

@@ -71,6 +71,7 @@ func Take(ctx context.Context, request Request) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	request.Bounds.WithoutHistory = true
 	tracked, err := store.Take(ctx, checkout, request.Bounds)
 	if err != nil {
 		return nil, err
