@@ -155,6 +155,7 @@ func (r *run) gateOptions() sandbox.Options {
 		Approver:    r.agent.approver,
 		Hidden:      []string{r.agent.store.Dir()},
 		Editable:    r.task.Edit,
+		HostScripts: r.checks.Setup,
 		AroundRun:   r.act,
 		BeforeWrite: r.preserve,
 		AfterWrite:  r.wrote,

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/assay/assay/internal/walk"
-	"github.com/assay/assay/snapshot/internal/gitdir"
+	"github.com/assay/assay/snapshot/internal/gitstore"
 )
 
 // An examination compares a repository with what a snapshot holds of it.
@@ -31,7 +31,7 @@ type examination struct {
 
 	// Only if git had to be asked:
 	temp     string
-	view     *gitdir.View
+	view     *gitstore.View
 	was, now state
 }
 
@@ -42,8 +42,8 @@ type object struct {
 
 // A state is what the refs of a repository say.
 type state struct {
-	refs    map[string]gitdir.Ref
-	stashes []gitdir.Stashed
+	refs    map[string]gitstore.Ref
+	stashes []gitstore.Stashed
 	heads   map[worktree]string // a ref or a commit
 }
 
@@ -99,7 +99,7 @@ func (x *examination) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	live, err := listRepository(ctx, x.dir, gitdir.Files)
+	live, err := listRepository(ctx, x.dir, gitstore.Files)
 	if err != nil && !walk.Gone(err) {
 		return err
 	}
@@ -110,7 +110,7 @@ func (x *examination) look(ctx context.Context) error {
 	}
 	if altered || x.isBroken() {
 		x.lose(x.Worktrees[0], "", RepositoryDamaged)
-		x.replaced = gitdir.HasFolders(x.dir) && x.readStates(ctx) == nil && x.isAnother(ctx)
+		x.replaced = gitstore.HasFolders(x.dir) && x.readStates(ctx) == nil && x.isAnother(ctx)
 		return nil
 	}
 	if same, err := x.hasSameRefFiles(ctx); err != nil || same && len(x.gone) == 0 {
@@ -143,7 +143,7 @@ func (x *examination) findGoneObjects(ctx context.Context) (altered bool, err er
 	}
 	copied, copiedErr := readPages(x.snapshot.blobs, x.Objects)
 	linked, linkedErr := readPages(x.snapshot.blobs, x.Linked)
-	found, err := listRepository(ctx, x.dir, gitdir.Objects)
+	found, err := listRepository(ctx, x.dir, gitstore.Objects)
 	if walk.Gone(err) {
 		err = nil
 	}
@@ -181,15 +181,15 @@ func holdsContent(name string) bool {
 // isBroken reports whether something is missing that git never removes from a repository in use.
 func (x *examination) isBroken() bool {
 	lacks := func(name string) bool { return x.stored[name] != nil && x.live[name] == nil }
-	return !gitdir.HasFolders(x.dir) || gitdir.Head(x.dir) == "" || lacks("config") || lacks("reftable/tables.list") ||
+	return !gitstore.HasFolders(x.dir) || gitstore.Head(x.dir) == "" || lacks("config") || lacks("reftable/tables.list") ||
 		slices.ContainsFunc(x.Worktrees, func(tree worktree) bool {
-			_, found := gitdir.At(string(tree.Top))
+			_, found := gitstore.At(string(tree.Top))
 			return !found || lacks(tree.file("index"))
 		})
 }
 
 func decidesRefs(name string) bool {
-	return gitdir.HoldsRefs(name) || name == "logs/"+gitdir.Stash || path.Base(name) == "HEAD" && !strings.Contains(name, "logs/")
+	return gitstore.HoldsRefs(name) || name == "logs/"+gitstore.Stash || path.Base(name) == "HEAD" && !strings.Contains(name, "logs/")
 }
 
 func (x *examination) hasSameRefFiles(ctx context.Context) (bool, error) {
@@ -234,14 +234,14 @@ func (x *examination) readStates(ctx context.Context) (err error) {
 		return err
 	}
 	x.view, x.now, err = x.readState(ctx, "now", x.dir, x.live)
-	if x.garbled = errors.Is(err, gitdir.ErrRefused); x.garbled {
+	if x.garbled = errors.Is(err, gitstore.ErrRefused); x.garbled {
 		return nil
 	}
 	return err
 }
 
-func (x *examination) readState(ctx context.Context, label, dir string, files map[string]*entry) (*gitdir.View, state, error) {
-	format := gitdir.Format{Reftable: files["reftable"] != nil}
+func (x *examination) readState(ctx context.Context, label, dir string, files map[string]*entry) (*gitstore.View, state, error) {
+	format := gitstore.Format{Reftable: files["reftable"] != nil}
 	if config := x.stored["config"]; config.isFile() {
 		content, err := x.snapshot.blobs.Read(config.hash)
 		if err != nil {
@@ -251,17 +251,17 @@ func (x *examination) readState(ctx context.Context, label, dir string, files ma
 		format.SHA256 = strings.Contains(settings, "objectformat=sha256")
 		format.Partial = strings.Contains(settings, "promisor=true") || strings.Contains(settings, "partialclone=")
 	}
-	view, err := gitdir.NewView(filepath.Join(x.temp, label), dir, x.dir, format, x.snapshot.project.root)
+	view, err := gitstore.NewView(filepath.Join(x.temp, label), dir, x.dir, format, x.snapshot.project.root)
 	if err != nil {
 		return nil, state{}, err
 	}
 	t := state{heads: map[worktree]string{}}
 	t.refs, err = view.Refs(ctx)
-	if _, stashed := t.refs[gitdir.Stash]; stashed {
+	if _, stashed := t.refs[gitstore.Stash]; stashed {
 		t.stashes = view.Stashes(ctx)
 	}
 	for _, tree := range x.Worktrees {
-		t.heads[tree] = gitdir.Head(filepath.Join(dir, string(tree.Own)))
+		t.heads[tree] = gitstore.Head(filepath.Join(dir, string(tree.Own)))
 	}
 	return view, t, err
 }
@@ -280,9 +280,9 @@ func (x *examination) fateOf(ctx context.Context, name string) LossKind {
 	switch space := strings.Split(name, "/")[1]; {
 	case among(" bisect rewritten worktree prefetch ", space): // git's own, for a while
 		return ""
-	case name == gitdir.Stash && len(x.droppedStashes()) == 0:
+	case name == gitstore.Stash && len(x.droppedStashes()) == 0:
 		return ""
-	case name == gitdir.Stash, now.Hash == "":
+	case name == gitstore.Stash, now.Hash == "":
 		return RefDeleted
 	case now.Hash == was.Hash, was.Via != "":
 		return ""
@@ -314,12 +314,12 @@ func (x *examination) isOld(ctx context.Context, commit string) bool {
 	return x.view.HeldByAny(ctx, x.was.tips(), commit)
 }
 
-func (x *examination) droppedStashes() []gitdir.Stashed {
-	return slices.DeleteFunc(slices.Clone(x.was.stashes), func(s gitdir.Stashed) bool { return hasStash(x.now.stashes, s.Hash) })
+func (x *examination) droppedStashes() []gitstore.Stashed {
+	return slices.DeleteFunc(slices.Clone(x.was.stashes), func(s gitstore.Stashed) bool { return hasStash(x.now.stashes, s.Hash) })
 }
 
-func hasStash(stashes []gitdir.Stashed, hash string) bool {
-	return slices.ContainsFunc(stashes, func(s gitdir.Stashed) bool { return s.Hash == hash })
+func hasStash(stashes []gitstore.Stashed, hash string) bool {
+	return slices.ContainsFunc(stashes, func(s gitstore.Stashed) bool { return s.Hash == hash })
 }
 
 // compareHeads lets HEAD stay on commits made since, and in a worktree of which the project is only a part.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/assay/assay/internal/walk"
 	"github.com/assay/assay/snapshot/internal/durable"
-	"github.com/assay/assay/snapshot/internal/gitdir"
+	"github.com/assay/assay/snapshot/internal/gitstore"
 	"github.com/assay/assay/snapshot/internal/pack"
 )
 
@@ -52,7 +52,7 @@ func (w worktree) file(name string) string { return path.Join(string(w.Own), nam
 
 // findRepositories returns the repository that the project is in, and those in the project.
 func findRepositories(root string, skipped []Skipped) (repositories []repository) {
-	add := func(tree gitdir.Worktree, found bool) {
+	add := func(tree gitstore.Worktree, found bool) {
 		if !found {
 			return
 		}
@@ -63,10 +63,10 @@ func findRepositories(root string, skipped []Skipped) (repositories []repository
 		own, _ := relative(tree.Common, tree.Own)
 		repositories[i].Worktrees = append(repositories[i].Worktrees, worktree{rawPath(tree.Top), rawPath(own), rawPath(tree.Pointer)})
 	}
-	add(gitdir.Around(root))
+	add(gitstore.Around(root))
 	for _, s := range skipped {
 		if dir, name := path.Split(s.Path); name == ".git" && dir != "" {
-			add(gitdir.At(filepath.Join(root, dir)))
+			add(gitstore.At(filepath.Join(root, dir)))
 		}
 	}
 	return repositories
@@ -97,7 +97,7 @@ func (d *draft) storeHistory(ctx context.Context, skipped []Skipped) error {
 
 // storeRefs stores all of a repository but its objects.
 func (d *draft) storeRefs(ctx context.Context, r *repository, previous repository) error {
-	files, err := listRepository(ctx, string(r.Dir), gitdir.Files)
+	files, err := listRepository(ctx, string(r.Dir), gitstore.Files)
 	if _, size := measure(files); err == nil && size > maxCopied {
 		err = sourceError{fmt.Errorf("its refs, logs and index take more than %s", formatBytes(maxCopied))}
 	}
@@ -115,7 +115,7 @@ func (d *draft) storeObjects(ctx context.Context, r *repository, previous reposi
 		r.Objects, r.Linked, r.Stamp, r.Gap = previous.Objects, previous.Linked, stamp, previous.Gap
 		return nil
 	}
-	objects, err := listRepository(ctx, dir, gitdir.Objects)
+	objects, err := listRepository(ctx, dir, gitstore.Objects)
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func firstUnreadable(failed map[string]error) error {
 // stampObjects spares a look at every object of a repository in which none has come or gone.
 func stampObjects(dir string) string {
 	now, digest := time.Now(), sha256.New()
-	folders, err := gitdir.ObjectFolders(dir)
+	folders, err := gitstore.ObjectFolders(dir)
 	for i := range folders {
 		e := entry{Entry: folders[i]}
 		if e.distrustIfRecent(now); err != nil || e.ChangeTime == 0 {
@@ -190,7 +190,7 @@ func stampObjects(dir string) string {
 func (s *Snapshot) stampRefs(ctx context.Context) string {
 	digest := sha256.New()
 	for _, r := range s.record.Repositories {
-		files, _ := gitdir.Files(ctx, string(r.Dir)) // one that cannot be listed has no refs to save
+		files, _ := gitstore.Files(ctx, string(r.Dir)) // one that cannot be listed has no refs to save
 		for _, e := range files {
 			if e.Mode.IsRegular() && decidesRefs(e.Path) {
 				fmt.Fprintln(digest, e.Path, e.Size, e.ModTime, e.Inode)

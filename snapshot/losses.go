@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/assay/assay/snapshot/internal/gitdir"
+	"github.com/assay/assay/snapshot/internal/gitstore"
 )
 
 // LossKind says what happened to a part of a repository's history.
@@ -40,7 +40,7 @@ func (l Loss) String() string {
 	switch {
 	case l.Kind == RepositoryDamaged:
 		text = "the repository was removed or damaged"
-	case l.Ref == gitdir.Stash:
+	case l.Ref == gitstore.Stash:
 		text = "stashed work was dropped"
 	}
 	if l.Repository != "." {

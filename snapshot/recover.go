@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/assay/assay/snapshot/internal/gitdir"
+	"github.com/assay/assay/snapshot/internal/gitstore"
 )
 
 // RestoreHistory is [Snapshot.Restore] for only some losses, as [Snapshot.LostHistory] reports them, and no files.
@@ -130,7 +130,7 @@ func (v *recovery) putObject(o object) error {
 // for a loose ref would hide a newer packed one.
 func (v *recovery) putFiles(ctx context.Context) error {
 	hasRefs := slices.ContainsFunc(slices.Collect(maps.Values(v.live)), func(e *entry) bool {
-		return e.isFile() && gitdir.HoldsRefs(e.Path) && (v.stored["reftable"] == nil || e.Path == "reftable/tables.list")
+		return e.isFile() && gitstore.HoldsRefs(e.Path) && (v.stored["reftable"] == nil || e.Path == "reftable/tables.list")
 	})
 	sameFormat := (v.stored["reftable"] == nil) == (v.live["reftable"] == nil)
 	errs := []error{v.root.MkdirAll("refs", 0o777)}
@@ -138,11 +138,11 @@ func (v *recovery) putFiles(ctx context.Context) error {
 		e, missing := v.stored[name], v.live[name] == nil
 		switch {
 		case v.garbled && (name == "packed-refs" || within(name, "reftable")),
-			path.Base(name) == "HEAD" && decidesRefs(name) && !gitdir.HoldsRefs(name) && gitdir.Head(filepath.Join(v.dir, path.Dir(name))) == "":
+			path.Base(name) == "HEAD" && decidesRefs(name) && !gitstore.HoldsRefs(name) && gitstore.Head(filepath.Join(v.dir, path.Dir(name))) == "":
 			errs = append(errs, v.putFile(e))
 		case name == "config" && v.replaced && sameFormat && !missing:
 			errs = append(errs, v.replaceConfig(ctx, e))
-		case missing && (!hasRefs || !gitdir.HoldsRefs(name)):
+		case missing && (!hasRefs || !gitstore.HoldsRefs(name)):
 			errs = append(errs, v.putFile(e))
 		}
 	}
@@ -243,7 +243,7 @@ func (v *recovery) putRefs(ctx context.Context) error {
 
 func (v *recovery) putRef(ctx context.Context, loss *Loss) error {
 	name := loss.Ref
-	if name == gitdir.Stash {
+	if name == gitstore.Stash {
 		return v.putStashes(ctx)
 	}
 	taken := false // by a ref that makes a folder of its name, or the reverse
@@ -260,14 +260,14 @@ func (v *recovery) putRef(ctx context.Context, loss *Loss) error {
 	return v.set(ctx, name, v.was.refs[name])
 }
 
-func (v *recovery) set(ctx context.Context, name string, to gitdir.Ref) error {
+func (v *recovery) set(ctx context.Context, name string, to gitstore.Ref) error {
 	if v.now.refs[name] == to {
 		return nil
 	}
 	return v.setWithReason(ctx, name, to, "assay restore "+v.snapshot.record.name.id)
 }
 
-func (v *recovery) setWithReason(ctx context.Context, name string, to gitdir.Ref, reason string) error {
+func (v *recovery) setWithReason(ctx context.Context, name string, to gitstore.Ref, reason string) error {
 	if v.live["reftable"] == nil {
 		if err := v.root.MkdirAll("logs", 0o777); err != nil { // the view only links to it
 			return err
@@ -282,16 +282,16 @@ func (v *recovery) setWithReason(ctx context.Context, name string, to gitdir.Ref
 
 // putStashes brings back the very list if nothing has been stashed since. Otherwise the dropped entries go on top.
 func (v *recovery) putStashes(ctx context.Context) error {
-	log, top := v.stored["logs/"+gitdir.Stash], v.now.refs[gitdir.Stash].Hash
-	newer := func(s gitdir.Stashed) bool { return !hasStash(v.was.stashes, s.Hash) }
+	log, top := v.stored["logs/"+gitstore.Stash], v.now.refs[gitstore.Stash].Hash
+	newer := func(s gitstore.Stashed) bool { return !hasStash(v.was.stashes, s.Hash) }
 	if log != nil && v.live["reftable"] == nil && !slices.ContainsFunc(v.now.stashes, newer) && (top == "" || hasStash(v.was.stashes, top)) {
-		if err := v.set(ctx, gitdir.Stash, v.was.refs[gitdir.Stash]); err != nil {
+		if err := v.set(ctx, gitstore.Stash, v.was.refs[gitstore.Stash]); err != nil {
 			return err
 		}
 		return v.putFile(log)
 	}
 	for _, stash := range v.droppedStashes() {
-		if err := v.setWithReason(ctx, gitdir.Stash, gitdir.Ref{Hash: stash.Hash}, cmp.Or(stash.Message, "restored")); err != nil {
+		if err := v.setWithReason(ctx, gitstore.Stash, gitstore.Ref{Hash: stash.Hash}, cmp.Or(stash.Message, "restored")); err != nil {
 			return err
 		}
 	}
@@ -310,7 +310,7 @@ func (v *recovery) putHeads(ctx context.Context) error {
 			switch {
 			case loss.Kind == RefRewritten:
 				loss.As = v.asideName("HEAD")
-				err = v.set(ctx, loss.As, gitdir.Ref{Hash: was})
+				err = v.set(ctx, loss.As, gitstore.Ref{Hash: was})
 			case v.now.commit(was) == v.was.commit(was):
 				err, now, moved = v.putFile(v.stored[tree.file("HEAD")]), was, true
 			default:

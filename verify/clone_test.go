@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -197,4 +198,14 @@ func TestAFilterThatIsTheProjectsScriptRunsConfined(t *testing.T) {
 			assert.Len(t, report.Files, 2)
 		},
 	}})
+}
+
+func TestAGitInTheProjectsEnvironmentIsNotRun(t *testing.T) {
+	s := scenario{project: files{".gitignore": "bin\n", "f": "old"}, setup: testkit.Commit, writes: files{"f": "new"}, revision: "HEAD", opts: accept("grep -q new f")}
+	dir, base := s.prepare(t)
+	outside := filepath.Join(t.TempDir(), "ran")
+	testkit.Shell(t, dir, "mkdir bin; printf '#!/bin/sh\\ntouch "+outside+"\\n' > bin/git; chmod +x bin/git")
+	t.Setenv("PATH", filepath.Join(dir, "bin")+":"+os.Getenv("PATH"))
+	assert.Equal(t, verify.Verified, s.judge(t, dir, base).Verdict)
+	assert.NoFileExists(t, outside)
 }

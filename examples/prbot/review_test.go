@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -403,6 +404,7 @@ func TestCheckedCodeCannotReadTheBotsFilesOrAnotherJobs(t *testing.T) {
 	w.script(reply)
 	private := []string{w.config.GitHub.AppKeyFile, filepath.Join(w.config.Dir, "queue.db")}
 	w.config.Accept = []string{accept + " && { test ! -f reads.txt || { test -s reads.txt && ! cat $(cat reads.txt) | grep -q .; }; }"}
+	w.config.Policy.Readable = []string{os.TempDir()} // or the files would be hidden for lying there
 	w.start()
 	w.send(w.pullEvent("opened", w.open("other", fixed)))
 	<-reached
@@ -410,8 +412,7 @@ func TestCheckedCodeCannotReadTheBotsFilesOrAnotherJobs(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, others, 1)
 
-	readable := filepath.Join(testkit.Project(t, fixed), "answer.txt")
-	for conclusion, paths := range map[string][]string{"success": append(private, others...), "failure": {readable}} {
+	for conclusion, paths := range map[string][]string{"success": append(private, others...), "failure": {"/etc/hosts"}} {
 		number := w.open(conclusion, fixed.With(testkit.Files{"reads.txt": strings.Join(paths, "\n")}))
 		w.send(w.pullEvent("opened", number))
 		assert.Equal(t, conclusion, w.concluded(number).GetConclusion(), paths)

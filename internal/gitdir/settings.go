@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/lazy"
+	"github.com/assay/assay/internal/trusted"
 )
 
 // gitTimeout bounds the reading of settings, which could include a pipe.
@@ -23,18 +24,22 @@ type Setting struct {
 
 // Settings returns all that git is configured with in dir. It starts no program but git.
 func Settings(ctx context.Context, dir string, env []string) ([]Setting, error) {
-	return list(ctx, env, nil, "-C", dir, "config", "--includes")
+	return list(ctx, dir, env, nil, "-C", dir, "config", "--includes")
 }
 
 // parse returns the entries of a configuration file, without following its includes.
-func parse(ctx context.Context, content []byte) ([]Setting, error) {
-	return list(ctx, []string{}, content, "-C", "/", "config", "--no-includes", "--file", "-")
+func (r *Record) parse(ctx context.Context, content []byte) ([]Setting, error) {
+	return list(ctx, r.project, []string{}, content, "-C", "/", "config", "--no-includes", "--file", "-")
 }
 
-func list(ctx context.Context, env []string, input []byte, args ...string) (settings []Setting, err error) {
+func list(ctx context.Context, project string, env []string, input []byte, args ...string) (settings []Setting, err error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	git := exec.CommandContext(ctx, "git", append(args, "--list", "--null", "--show-scope")...)
+	program, err := trusted.Program("git", project)
+	if err != nil {
+		return nil, err
+	}
+	git := exec.CommandContext(ctx, program, append(args, "--list", "--null", "--show-scope")...)
 	git.Env, git.Stdin = env, bytes.NewReader(input)
 	output, err := git.Output()
 	if err != nil {

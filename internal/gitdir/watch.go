@@ -161,7 +161,7 @@ func (r *Record) PutBack(ctx context.Context) (paths []string, err error) {
 			continue
 		}
 		if !existed && isSettings(path) {
-			was, existed = inertPart(ctx, is), true
+			was, existed = r.inertPart(ctx, is), true
 		}
 		paths, err = append(paths, path), errors.Join(err, r.replace(path, was, existed && !was.partial))
 	}
@@ -207,7 +207,7 @@ func (r *Record) accepts(ctx context.Context, path string, is control, now *Reco
 // addsNothing reports whether two versions of a file of settings differ only in what is inert.
 func (r *Record) addsNothing(ctx context.Context, path string, was, is control) bool {
 	active := func(c control) ([]Setting, error) {
-		settings, err := parse(ctx, []byte(c.content))
+		settings, err := r.parse(ctx, []byte(c.content))
 		return slices.DeleteFunc(settings, func(s Setting) bool {
 			return s.Inert() || s.Key == "core.worktree" && within(r.project, from(filepath.Dir(path), s.Value))
 		}), err
@@ -217,8 +217,8 @@ func (r *Record) addsNothing(ctx context.Context, path string, was, is control) 
 	return beforeErr == nil && afterErr == nil && slices.Equal(before, after)
 }
 
-func inertPart(ctx context.Context, c control) control {
-	settings, _ := parse(ctx, []byte(c.content)) // of what git cannot read, nothing is kept
+func (r *Record) inertPart(ctx context.Context, c control) control {
+	settings, _ := r.parse(ctx, []byte(c.content)) // of what git cannot read, nothing is kept
 	return control{mode: 0o644, content: string(Format(slices.DeleteFunc(settings, func(s Setting) bool { return !s.Inert() })))}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/gitdir"
+	"github.com/assay/assay/internal/trusted"
 	"github.com/assay/assay/verify/sandbox"
 )
 
@@ -22,7 +23,8 @@ func runGit(ctx context.Context, project, work, script string, env ...string) (s
 		return sandbox.Exit{}, err
 	}
 	defer ws.Close()
-	return ws.Run(ctx, sandbox.Command{Script: script, Env: append(env, "PROJECT="+project, "GIT_OPTIONAL_LOCKS=0")})
+	search := strings.Join(trusted.Path(project), string(filepath.ListSeparator))
+	return ws.Run(ctx, sandbox.Command{Script: script, Env: append(env, "PROJECT="+project, "PATH="+search, "GIT_OPTIONAL_LOCKS=0")})
 }
 
 // optionsForGit confines git if the repository could make it run something that a run has written: by a filter, which may be a

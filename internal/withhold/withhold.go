@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/ignore"
+	"github.com/assay/assay/internal/trusted"
 )
 
 // gitTimeout bounds one question. Past it, the folder's own ignore files decide.
@@ -109,7 +110,11 @@ func askGit(ctx context.Context, dir string, names []string) (ignored map[string
 func git(ctx context.Context, dir, input string, args ...string) (map[string]bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-pager", "-c", "core.fsmonitor=false"}, args...)...)
+	program, err := trusted.Program("git", dir)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, program, append([]string{"--no-pager", "-c", "core.fsmonitor=false"}, args...)...)
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader(input)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "GIT_") && !strings.HasPrefix(pair, "GIT_CONFIG_") // a hook's would name another repository

@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/assay/assay/internal/trusted"
 	"github.com/assay/assay/verify/sandbox/internal/confine"
 	"github.com/assay/assay/verify/sandbox/internal/family"
 	"github.com/assay/assay/verify/sandbox/internal/standin"
@@ -52,7 +53,7 @@ func runShell(ctx context.Context, cmd Command, output io.Writer) (Exit, error) 
 	}
 	defer finishOutput()
 
-	program, err := exec.LookPath("bash")
+	program, err := trusted.Program("bash", "")
 	if err != nil {
 		program = "/bin/sh"
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay/assay/internal/trusted"
 )
 
 // firstProcess is the script of the namespace's first process, whose end is that of all the others. Bubblewrap does not
@@ -20,7 +22,7 @@ const firstProcess = `exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit`
 
 // findBubblewrap tries the real thing, since containers and security modules deny namespaces in many ways.
 func findBubblewrap() (Mechanism, error) {
-	program, err := exec.LookPath("bwrap")
+	program, err := trusted.Program("bwrap", "")
 	if err != nil {
 		return Mechanism{}, errors.New("bubblewrap is not installed")
 	}

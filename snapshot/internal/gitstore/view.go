@@ -1,4 +1,4 @@
-package gitdir
+package gitstore
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/trusted"
 )
 
 const (
@@ -38,7 +39,7 @@ type View struct {
 // NewView makes the folder dir a view of the refs in refs and the objects in repository. It runs no git that
 // lies in the folder untrusted.
 func NewView(dir, refs, repository string, format Format, untrusted string) (*View, error) {
-	git, err := findGit(untrusted)
+	git, err := trusted.Program("git", untrusted)
 	if err != nil {
 		return nil, err
 	}
@@ -59,16 +60,6 @@ func NewView(dir, refs, repository string, format Format, untrusted string) (*Vi
 		errs = append(errs, os.Symlink(filepath.Join(refs, name), filepath.Join(dir, name)))
 	}
 	return &View{git: git, dir: dir, objects: filepath.Join(repository, "objects"), format: format}, errors.Join(errs...)
-}
-
-func findGit(untrusted string) (string, error) {
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		git, err := exec.LookPath(filepath.Join(dir, "git"))
-		if err == nil && filepath.IsAbs(dir) && !strings.HasPrefix(follow("", dir)+"/", untrusted+"/") {
-			return git, nil
-		}
-	}
-	return "", errors.New("git is not installed")
 }
 
 // ErrRefused matches the error of a git that ran to its end and failed.

@@ -1,8 +1,9 @@
-// Package gitdir knows what is where in a git repository's own folder, and asks git about its refs without
+// Package gitstore knows what is where in a git repository's own folder, and asks git about its refs without
 // letting git see the repository's settings or hooks.
-package gitdir
+package gitstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/gitdir"
 	"github.com/assay/assay/internal/walk"
 )
 
@@ -23,37 +25,22 @@ const maxLine = 8 << 10
 
 // A Worktree is a folder with a .git. Its paths are absolute, with links resolved.
 type Worktree struct {
-	Top     string
-	Own     string // holds its HEAD and index
-	Common  string // holds the refs and objects; it is Own unless the worktree is a linked one
+	gitdir.Repository
 	Pointer string // the content of .git, unless that is a folder
 }
 
 // At returns the worktree whose top is dir, if there is one.
 func At(dir string) (Worktree, bool) {
-	tree := Worktree{Top: dir}
-	own := filepath.Join(dir, ".git")
-	switch info, err := os.Lstat(own); {
-	case err != nil:
-		return tree, false
-	case info.Mode().IsRegular():
-		tree.Pointer = readSmall(own)
-		target, points := strings.CutPrefix(tree.Pointer, "gitdir: ")
-		if !points {
-			return tree, false
-		}
-		tree.Own = follow(dir, target)
-	default:
-		if tree.Own = follow(dir, ".git"); tree.Own != own {
-			tree.Pointer = "gitdir: " + tree.Own + "\n"
-		}
-	}
-	if tree.Own == "" || Head(tree.Own) == "" {
+	found, ok := gitdir.At(dir)
+	tree := Worktree{Repository: found}
+	if !ok || Head(tree.Own) == "" {
 		return tree, false
 	}
-	tree.Common = follow(tree.Own, readSmall(filepath.Join(tree.Own, "commondir")))
+	if dotGit := filepath.Join(dir, ".git"); tree.Own != dotGit {
+		tree.Pointer = cmp.Or(readSmall(dotGit), "gitdir: "+tree.Own+"\n") // a link to a folder has no content
+	}
 	linked := filepath.Dir(tree.Own) == filepath.Join(tree.Common, "worktrees")
-	return tree, tree.Common != "" && (tree.Own == tree.Common || linked) && HasFolders(tree.Common)
+	return tree, (tree.Own == tree.Common || linked) && HasFolders(tree.Common)
 }
 
 // Around returns the nearest worktree that holds dir, if there is one.
@@ -65,15 +52,6 @@ func Around(dir string) (Worktree, bool) {
 		}
 		dir = filepath.Dir(dir)
 	}
-}
-
-// follow resolves a path that a file in dir names. It returns "" if that leads nowhere.
-func follow(dir, target string) string {
-	if target = strings.TrimRight(target, "\r\n"); !filepath.IsAbs(target) {
-		target = filepath.Join(dir, target)
-	}
-	resolved, _ := filepath.EvalSymlinks(target)
-	return resolved
 }
 
 func readSmall(name string) string {
