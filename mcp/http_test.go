@@ -94,7 +94,7 @@ func TestARemoteThatRefusesCostsAWarningWithoutTheURL(t *testing.T) {
 
 		r.Close()
 		err := connect(t, r.config).Statuses()[0].Err
-		require.ErrorContains(t, err, "connection refused")
+		require.ErrorContains(t, err, ": connection re") // refused, or reset while a child that is being started still holds the socket
 		assert.NotContains(t, err.Error(), "dummy")
 	}
 }

@@ -68,29 +68,37 @@ func (j *judge) passingChecks() []passingCheck {
 	return checks
 }
 
+const withoutIgnored = "without what git ignores"
+
+// losesOn reports whether a check stops passing on a tree, and what it then prints.
+func (j *judge) losesOn(ctx context.Context, c passingCheck, on tree) (lost bool, output string, err error) {
+	asked := *c.witness
+	for range 2 { // a flake must not be taken for a loss
+		found, err := j.run(ctx, asked.check.limitedBy(c.took), on)
+		if err != nil {
+			return false, "", err
+		}
+		ids := asked.lost(found, func(s Status) bool { return s != StatusPassed })
+		if len(ids) == 0 {
+			return false, "", nil
+		}
+		if len(c.tests) > 0 {
+			asked.tests = ids[:min(len(ids), few)]
+			asked.check = c.check.only(asked.tests)
+		}
+		output = outputs(found, ids)
+	}
+	return true, output, nil
+}
+
 // neededBy returns ignored files that a check cannot pass without, and what it then prints.
 func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, suspects [][]string) (needed []string, output string, err error) {
-	const name = "without what git ignores"
 	loses := func(overlay scratch.Overlay) (lost bool) {
-		asked := *c.witness
-		for range 2 { // a flake must not be taken for a loss
-			var found *result
-			if found, err = j.run(ctx, asked.check.limitedBy(c.took), tree{name, overlay}); err != nil {
-				return false
-			}
-			ids := asked.lost(found, func(s Status) bool { return s != StatusPassed })
-			if len(ids) == 0 {
-				return false
-			}
-			if len(c.tests) > 0 {
-				asked.tests = ids[:min(len(ids), few)]
-				asked.check = c.check.only(asked.tests)
-			}
-			if !c.isPrivate {
-				output = outputs(found, ids)
-			}
+		var said string
+		if lost, said, err = j.losesOn(ctx, c, tree{withoutIgnored, overlay}); lost && !c.isPrivate {
+			output = said
 		}
-		return true
+		return lost
 	}
 	unwritten := c.on.overlay.With(nil)
 	maps.DeleteFunc(unwritten, func(name string, _ *scratch.File) bool { return slices.Contains(written, name) })
@@ -110,7 +118,7 @@ func (j *judge) neededBy(ctx context.Context, c passingCheck, written []string, 
 		if len(suspects) > 1 && !loses(c.on.overlay.With(removal(files))) {
 			continue
 		}
-		before, err := j.run(ctx, c.check.limitedBy(c.took), tree{"before the change, " + name, c.base.overlay.With(removal(files))})
+		before, err := j.run(ctx, c.check.limitedBy(c.took), tree{"before the change, " + withoutIgnored, c.base.overlay.With(removal(files))})
 		if err != nil {
 			return nil, "", err
 		}

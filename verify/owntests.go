@@ -136,7 +136,7 @@ func (j *judge) runWithoutChange(ctx context.Context, own *ownTests) (err error)
 	}
 	own.needChange = where(t.stable(t.delivered.with(StatusPassed)), func(id testID) bool {
 		if slices.Contains(own.tests, id) {
-			return own.before.of(id).red() && !(t.base.of(id).red() && t.examined.passed(id))
+			return own.before.of(id).red() && (!t.base.of(id).red() || !t.examined.passed(id))
 		}
 		return own.before.of(id) == StatusFailed && !t.base.of(id).red()
 	})

@@ -40,7 +40,7 @@ func (j *judge) reach(ctx context.Context) error {
 	for _, p := range j.parts {
 		byOwn, err := j.scoreOwnTests(ctx, p)
 		byOthers := false
-		if err == nil && !(byOwn && needsOwn) { // the gap is the same whatever the others say
+		if err == nil && (!byOwn || !needsOwn) { // the gap is the same whatever the others say
 			byOthers, err = j.noticedByAny(ctx, p, independent)
 		}
 		switch {

@@ -65,11 +65,11 @@ func TestReach(t *testing.T) {
 	}
 	half := files{"half.go": "package calc\n\nfunc Half(n int) int {\n\treturn n / 2\n}\n"}
 	judgeAll(t, map[string]scenario{
-		"a rewrite under test": {project: soundFees(), edits: rewrite, want: verify.NoRegression, reason: "tax is broken"},
+		"a rewrite under test": {project: soundFees(), edits: rewrite, want: verify.NoRegression, reason: "`tax` is broken"},
 		"a rewrite under a test that asserts nothing": {
 			cause: "untested_function", project: soundFees().With(files{"test_fees.py": pyTests("from fees import tax", "tax", "tax(1250)")}), edits: rewrite, reason: "fees.py:5"},
 		"one of two changed functions is untested": {cause: "untested_function", project: soundFees(), edits: rewrite, script: `printf '\ndef tip(n):\n    return n\n' >> fees.py`,
-			reason: "when tip is broken"},
+			reason: "when `tip` is broken"},
 		"the budget runs out": {cause: "over_budget", project: soundFees(), edits: rewrite, writes: files{"a.py": "def a(n):\n    return n\n"},
 			opts: verify.Options{MaxSabotage: 1}, reason: "max_sabotage"},
 		"a test that waited for the function":  {project: waiting("if Half(18) != 9 {\n\t\tt.Fail()\n\t}"), writes: half, want: verify.Verified, reason: "TestHalf"},

@@ -212,8 +212,8 @@ func TestMochaIsRecordedTestByTest(t *testing.T) {
 });`,
 		"test/b.js": `describe("b", () => { before(() => { setInterval(() => {}, 1000); throw new Error("no server") }); it("never", () => {}) });`,
 	}).withModules()
-	const suite = "test/a.js: GET /a (b) > "
-	want := statuses{suite + "passes": passed, suite + "fails": failed, suite + "1 > 0": passed, suite + "to do": skipped, "test/b.js: ": broken}
+	const suite, unloadable = "test/a.js: GET /a (b) > ", "test/b.js: "
+	want := statuses{suite + "passes": passed, suite + "fails": failed, suite + "1 > 0": passed, suite + "to do": skipped, unloadable: broken}
 	got := b.run(b.suite().Command)
 	assert.Equal(t, want, got.statuses())
 	assert.Contains(t, got.test(t, suite+"fails").Output, "2 !== 3")

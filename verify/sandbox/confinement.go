@@ -162,7 +162,7 @@ func (w *Workspace) hide(c *Confinement, own, host places) {
 			c.ReadOnly, open = append(c.ReadOnly, path), append(open, path)
 		}
 	}
-	c.Hidden = append(secrets, slices.DeleteFunc(personal, func(folder string) bool { return coveredBy(open, folder) })...)
+	c.Hidden = slices.Concat(secrets, slices.DeleteFunc(personal, func(folder string) bool { return coveredBy(open, folder) }))
 	for _, path := range slices.Concat(needed, around.needed, own.caches(), w.opts.Readable, w.opts.Writable, []string{own["HOME"]}) {
 		_, _ = traceLinks(path, func(link string) { c.Links = append(c.Links, link) }) // a loop leads to nothing
 	}

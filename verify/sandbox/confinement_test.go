@@ -27,7 +27,7 @@ type machine struct {
 func newMachine(t *testing.T) machine {
 	t.Helper()
 	testkit.NeedConfinement(t, sandbox.Available())
-	top, err := os.MkdirTemp("/var/tmp", "assay-test") // commands do not see /tmp
+	top, err := os.MkdirTemp("/var/tmp", "assay-test") //nolint:usetesting // commands do not see /tmp
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(top)) })
 	top, err = filepath.EvalSymlinks(top)

@@ -9,10 +9,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 )
+
+// emptied names the caches whose stand-ins start empty, since they only spare a tool some time.
+const emptied = `PIP_CACHE_DIR UV_CACHE_DIR PIPENV_CACHE_DIR PDM_CACHE_DIR npm_config_cache npm_config_devdir npm_config_store_dir
+BUN_INSTALL_CACHE_DIR GOLANGCI_LINT_CACHE STATICCHECK_CACHE CCACHE_DIR`
 
 // A Request describes one command.
 type Request struct {
@@ -25,8 +31,7 @@ type Request struct {
 
 // Environ makes the stand-ins, and returns the variables that point to them.
 func (r Request) Environ() (env []string, err error) {
-	for _, variable := range strings.Fields("PIP_CACHE_DIR UV_CACHE_DIR PIPENV_CACHE_DIR PDM_CACHE_DIR npm_config_cache npm_config_devdir " +
-		"npm_config_store_dir BUN_INSTALL_CACHE_DIR GOLANGCI_LINT_CACHE STATICCHECK_CACHE CCACHE_DIR") {
+	for variable := range strings.FieldsSeq(emptied) {
 		if shared := r.Places[strings.ToUpper(variable)]; shared == "" || r.Closed(shared) {
 			env = append(env, variable+"="+filepath.Join(r.Private, variable))
 		}
@@ -63,11 +68,29 @@ func (r Request) goBuilds() (env []string, err error) {
 	}
 	to := filepath.Join(r.Private, "go-build")
 	if len(r.find("go.mod")) > 0 {
-		err = mirror(r.Places["GOCACHE"], to, func(name string) way {
-			return choose(!strings.Contains(name, "/") && len(name) != 2, len(name) == 2)
-		})
+		recent := sync.OnceValue(func() map[string]bool { return recentlyUsed(r.Places["GOCACHE"]) })
+		err = mirror(r.Places["GOCACHE"], to, func(name string) way { return choose(len(name) != 2 && !recent()[name], len(name) == 2) })
 	}
 	return []string{"GOCACHE=" + to}, err
+}
+
+// recentlyUsed returns the newest entries of Go's build cache, which dates them by their last use. To link all of a large one
+// would take longer than to compile what is missing.
+func recentlyUsed(cache string) map[string]bool {
+	const most = 15_000
+	names, _ := fs.Glob(os.DirFS(cache), "??/*")
+	used := make(map[string]time.Time, len(names))
+	for _, name := range names {
+		if info, err := os.Lstat(filepath.Join(cache, name)); err == nil {
+			used[name] = info.ModTime()
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return used[b].Compare(used[a]) })
+	recent := map[string]bool{}
+	for _, name := range names[:min(len(names), most)] {
+		recent[name] = true
+	}
+	return recent
 }
 
 // goModules keeps to the shared cache if that is complete, since a module at another path is compiled again.
