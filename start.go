@@ -156,6 +156,7 @@ func (r *run) gateOptions() sandbox.Options {
 		Hidden:      []string{r.agent.store.Dir()},
 		Editable:    r.task.Edit,
 		HostScripts: r.checks.Setup,
+		Warn:        func(text string) { r.events.warnOnce(text) },
 		AroundRun:   r.act,
 		BeforeWrite: r.preserve,
 		AfterWrite:  r.wrote,

@@ -1,6 +1,7 @@
 package gitdir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assay/assay/internal/ignore"
@@ -145,8 +147,8 @@ func (r Repository) Fixed() (paths []string) {
 }
 
 // PutBack undoes each change to a control that could make git run something, or stop it from running the user's own
-// hooks, and returns the paths. What it takes away is kept under [SetAside].
-func (r *Record) PutBack(ctx context.Context) (paths []string, err error) {
+// hooks, and returns the paths. What it takes away is kept under [SetAside]. A change to what was closed to commands is the user's.
+func (r *Record) PutBack(ctx context.Context, closed []string) (paths []string, err error) {
 	now := Take(r.project, r.around)
 	both := maps.Clone(r.controls)
 	maps.Copy(both, now.controls)
@@ -156,12 +158,14 @@ func (r *Record) PutBack(ctx context.Context) (paths []string, err error) {
 		if was == is || !exists && !now.holds(path) {
 			continue
 		}
-		if exists && r.accepts(ctx, path, is, now) {
-			r.controls[path] = is
+		if slices.ContainsFunc(closed, func(dir string) bool { return within(dir, path) }) || exists && r.accepts(ctx, path, is, now) {
+			if r.controls[path] = is; !exists {
+				delete(r.controls, path)
+			}
 			continue
 		}
-		if !existed && isSettings(path) {
-			was, existed = r.inertPart(ctx, is), true
+		if exists && isSettings(path) && was.mode.IsRegular() {
+			was, existed = r.withInertAdditions(ctx, was, is), true
 		}
 		paths, err = append(paths, path), errors.Join(err, r.replace(path, was, existed && !was.partial))
 	}
@@ -193,8 +197,9 @@ func (r *Record) accepts(ctx context.Context, path string, is control, now *Reco
 	case name == "commondir": // as `git worktree add` writes it
 		return !existed && is.content == "../..\n" && filepath.Base(filepath.Dir(filepath.Dir(path))) == "worktrees"
 	case strings.EqualFold(name, ".git"): // the folder that it leads to is looked at in its turn
-		nested, _ := At(filepath.Dir(path))
-		return now.folders[nested.Own]
+		if nested, _ := At(filepath.Dir(path)); now.folders[nested.Own] {
+			return true
+		}
 	}
 	for other, known := range r.controls { // a repository was moved or copied
 		if !existed && known == is && filepath.Base(other) == filepath.Base(path) {
@@ -217,9 +222,16 @@ func (r *Record) addsNothing(ctx context.Context, path string, was, is control) 
 	return beforeErr == nil && afterErr == nil && slices.Equal(before, after)
 }
 
-func (r *Record) inertPart(ctx context.Context, c control) control {
-	settings, _ := r.parse(ctx, []byte(c.content)) // of what git cannot read, nothing is kept
-	return control{mode: 0o644, content: string(Format(slices.DeleteFunc(settings, func(s Setting) bool { return !s.Inert() })))}
+// withInertAdditions returns the old settings, followed by those of the new ones that do no harm.
+func (r *Record) withInertAdditions(ctx context.Context, was, is control) control {
+	before, _ := r.parse(ctx, []byte(was.content))
+	added, _ := r.parse(ctx, []byte(is.content)) // of what git cannot read, nothing is kept
+	added = slices.DeleteFunc(added, func(s Setting) bool { return !s.Inert() || slices.Contains(before, s) })
+	if len(added) > 0 {
+		was.content = strings.TrimPrefix(strings.TrimSuffix(was.content, "\n")+"\n", "\n") + string(Format(added))
+	}
+	was.mode = cmp.Or(was.mode, 0o644)
+	return was
 }
 
 // replace sets aside what is at path, and if it is to be filled, writes c there. No link leads it out of the boundary.
@@ -234,7 +246,7 @@ func (r *Record) replace(path string, c control, fill bool) error {
 		_ = root.Chmod(filepath.Dir(name), folder.Mode()|0o700) // the rename reports it
 	}
 	if _, err := root.Lstat(name); err == nil {
-		if err := errors.Join(root.RemoveAll(name+SetAside), root.Rename(name, name+SetAside)); err != nil {
+		if err := root.Rename(name, freeName(root, name)); err != nil {
 			return err
 		}
 	}
@@ -248,4 +260,14 @@ func (r *Record) replace(path string, c control, fill bool) error {
 		return root.Symlink(c.content, name)
 	}
 	return errors.Join(root.WriteFile(name, []byte(c.content), 0o600), root.Chmod(name, c.mode.Perm()))
+}
+
+// freeName returns a name under which to set a file aside, without replacing one that was set aside before.
+func freeName(root *os.Root, name string) string {
+	for n, free := 2, name+SetAside; ; n++ {
+		if _, err := root.Lstat(free); err != nil {
+			return free
+		}
+		free = name + "." + strconv.Itoa(n) + SetAside
+	}
 }

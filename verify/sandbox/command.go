@@ -121,8 +121,8 @@ func (w *Workspace) Run(ctx context.Context, cmd Command) (Exit, error) {
 func (w *Workspace) exec(ctx context.Context, cmd Command) (Exit, error) {
 	putBack := w.watchGit(cmd)
 	exit, err := w.opts.Executor.Exec(ctx, cmd)
-	if exit.Code != 0 {
-		exit = exit.withNote(strings.Join(w.denials(cmd, exit.Output), "\n"))
+	if exit.Code != 0 || !cmd.ReadOnly { // a script may go on after a denial, but the answer to a query is only data
+		exit.Output = exit.withNote(strings.Join(w.denials(cmd, exit.Output), "\n")).Output
 	}
 	note, putBackErr := putBack(context.WithoutCancel(ctx))
 	exit.Output = exit.withNote(note).Output

@@ -123,7 +123,7 @@ func (w *Workspace) grant(c *Confinement, cmd Command, caches []string) {
 	if repository := w.surroundings().repository; repository.Top != "" && !cmd.ReadOnly && !w.opts.Disposable {
 		// Mounted by itself, a .git cannot be renamed to make room for another.
 		c.Writable = append(c.Writable, w.withoutPlanted([]string{repository.Common, repository.Own}, nil)...)
-		if w.guardsGit(cmd) {
+		if w.guardsGit(cmd) && cmd.Purpose != Setup { // a set-up may register submodules, which is harmless
 			c.Guarded = repository.Fixed()
 		}
 	}

@@ -58,7 +58,7 @@ type cell struct {
 func (m machine) open(dir string, opts sandbox.Options) cell {
 	opts.Hidden = []string{m.path("state")}
 	env := append([]string{"TOP=" + m.top, "HOME=" + m.path("home"), "XDG_CONFIG_HOME=", "XDG_CACHE_HOME=", "CARGO_HOME=", "GIT_CONFIG_NOSYSTEM=1"}, opts.Env[sandbox.Work]...)
-	opts.Env = map[sandbox.Purpose][]string{sandbox.Work: env, sandbox.Check: env}
+	opts.Env = map[sandbox.Purpose][]string{sandbox.Setup: env, sandbox.Work: env, sandbox.Check: env}
 	return cell{m, open(m.T, m.path(dir), opts)}
 }
 

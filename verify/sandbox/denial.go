@@ -25,12 +25,14 @@ var (
 	saysMissing = lazy.Regexp(`(?i)no such file|not found|cannot find|does not exist|\bENOENT\b|NoSuchFile`)
 	// namedPath finds a path in quotes, or else one without spaces.
 	namedPath = lazy.Regexp(`['"‘]((?:/|\.\./)[^'"’]+)['"’]|(?:^|[\s(=])((?:/|\.\./|\.git/)[^\s:'"(),]+)`)
+	// namedFile finds a relative name, which may be that of a link, as the programs of Unix and Python put it.
+	namedFile = lazy.Regexp(`'([^']+)'\s*$|: ([^\s:]+): (?i:no such file|permission denied)`)
 	// speaker finds the program that begins its message with its own path.
 	speaker = lazy.Regexp(`^/\S+: (.+: )`)
 )
 
 // Denials finds the paths that a check's output complains of and that confinement keeps from it. It returns a sentence for each
-// of the first three, which names the path and the setting that allows it. [Workspace.Run] adds them to what a failed command printed.
+// of the first three, which names the path and the setting that allows it. [Workspace.Run] adds them to what a command printed.
 func (w *Workspace) Denials(output string) []string {
 	if !saysDenied().MatchString(output) && !saysMissing().MatchString(output) {
 		return nil
@@ -56,6 +58,9 @@ func (w *Workspace) denials(cmd Command, output string) (sentences []string) {
 			break
 		}
 		matches := namedPath().FindAllStringSubmatch(speaker().ReplaceAllString(line, " $1"), -1)
+		if len(matches) == 0 {
+			matches = namedFile().FindAllStringSubmatch(line, 1)
+		}
 		if len(matches) == 0 {
 			continue
 		}

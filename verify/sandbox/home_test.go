@@ -76,6 +76,17 @@ func TestWhatAProjectPointsToIsSeen(t *testing.T) {
 	assert.NotContains(t, c.run(sandbox.Command{Script: "grep -Rh . $HOME"}).Output, "hunter2")
 }
 
+func TestAProjectsOwnLinks(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	testkit.Write(t, m.path("home"), testkit.Files{"main/f": ""})
+	testkit.Shell(t, m.path("home/main"), testkit.Commit+"; touch .env; git worktree add -q ../side; cd ../side; ln -s ../main/.env ../notes .; ln -s side ../alias")
+	testkit.Write(t, m.path("home/side"), testkit.Files{".venv/pyvenv.cfg": "", ".venv/bin/activate": `VIRTUAL_ENV="` + m.path("home/alias/.venv") + `"`})
+	c := m.open("home/side", sandbox.Options{})
+	c.can("cat .env ~/alias/.venv/pyvenv.cfg")
+	assert.Contains(t, c.run(sandbox.Command{Script: "cat notes"}).Output, "The sandbox hides "+m.path("home/notes"))
+}
+
 func TestADenialNamesThePathAndTheSetting(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -12,6 +12,7 @@ import (
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/gitdir"
 	"github.com/assay/assay/internal/lazy"
+	"github.com/assay/assay/verify/sandbox/internal/confine"
 )
 
 // gitState is what a workspace keeps about git from one command to the next.
@@ -48,14 +49,22 @@ func (w *Workspace) watchGit(cmd Command) func(context.Context) (note string, er
 		watch.mu.Lock()
 		defer watch.mu.Unlock()
 		watch.running--
-		paths, err := watch.record.PutBack(ctx)
+		var closed []string
+		if m, err := InUse(); err == nil && m.Name != confine.Landlock && w.opts.local() {
+			closed = cmd.Confinement.Guarded
+		}
+		paths, err := watch.record.PutBack(ctx, closed)
 		if err != nil {
 			return "", fmt.Errorf("the command changed git's settings or hooks, which could not be put back; look at them before you run git: %w", err)
 		}
 		if len(paths) == 0 {
 			return "", nil
 		}
-		return fmt.Sprintf("The change to %s was taken back, and kept under a name that ends in %s. %s", clip.List(paths, maxDenials), gitdir.SetAside, gitIsGuarded), nil
+		note := fmt.Sprintf("The change to %s was taken back, and kept under a name that ends in %s.", clip.List(paths, maxDenials), gitdir.SetAside)
+		if w.opts.Warn != nil {
+			w.opts.Warn(note)
+		}
+		return note + " " + gitIsGuarded, nil
 	}
 }
 

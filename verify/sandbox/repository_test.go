@@ -85,3 +85,38 @@ func TestEverydayGitIsLeftAlone(t *testing.T) {
 	})
 	assert.Equal(t, sandbox.Exit{}, exit)
 }
+
+func TestASetUpRegistersSubmodulesAndAMovedOneStaysAttached(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	testkit.Shell(t, m.path("neighbour"), testkit.Commit)
+	testkit.Shell(t, m.path("project"), "git init -q; git -c protocol.file.allow=always submodule add -q ../neighbour lib; "+testkit.Commit+"; git submodule deinit -q lib")
+	c := m.open("project", sandbox.Options{})
+	setUp := c.run(sandbox.Command{Script: "git -c protocol.file.allow=always submodule update --init", Purpose: sandbox.Setup})
+	assert.True(t, setUp.OK(), setUp.Output)
+	assert.NotContains(t, setUp.Output, "taken back")
+	c.can("mkdir old && mv lib old", "mv old/lib .")
+	assert.Equal(t, m.path("project/lib")+"\n", testkit.Shell(t, m.path("project/lib"), "git rev-parse --show-toplevel"))
+	assert.Contains(t, c.run(sandbox.Command{Script: "git config core.pager less; true"}).Output, "add the .git folder to the setting `sandbox.writable`")
+}
+
+func TestWhatTheUserSetsDuringACommandIsNotLost(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	testkit.Shell(t, m.path("project"), testkit.Commit)
+	var warnings []string
+	c := m.open("project", sandbox.Options{Warn: func(text string) { warnings = append(warnings, text) }})
+	for _, name := range []string{"one", "two"} {
+		c.run(sandbox.Command{Script: "echo; until [ -e " + name + " ]; do sleep 0.01; done", Output: writerFunc(func([]byte) {
+			testkit.Shell(t, m.path("project"), "git config alias."+name+" status; git remote add "+name+" ../neighbour; touch "+name)
+		})})
+	}
+	assert.Equal(t, "one\ntwo\n", testkit.Shell(t, m.path("project"), "git remote"))
+	if uses("Landlock") { // it cannot be told from the command's doing
+		assert.Len(t, warnings, 2)
+		assert.Equal(t, "2\n", testkit.Shell(t, m.path("project"), "cat .git/config*.set-aside | grep -c status"))
+	} else {
+		assert.Empty(t, warnings)
+		assert.Equal(t, "alias.one status\nalias.two status\n", testkit.Shell(t, m.path("project"), "git config --get-regexp alias"))
+	}
+}

@@ -48,7 +48,7 @@ func (w *Workspace) survey() (s surroundings) {
 		repository, ok := gitdir.Around(dir)
 		// A repository of dotfiles holds the whole home, and a copy has nothing to do with one around the state folder.
 		if ok && (repository.Top == dir || !tooWide(repository.Top) && coveredBy(w.hidden, dir) == coveredBy(w.hidden, repository.Top)) {
-			s.needed = slices.Concat(s.needed, []string{repository.Top, repository.Own, repository.Common}, repository.Borrowed())
+			s.needed = slices.Concat(s.needed, []string{repository.Top, repository.Own, repository.Common}, repository.Borrowed(), sharedWithMain(dir, repository))
 			if i == 0 {
 				s.repository = repository
 			}
@@ -64,6 +64,17 @@ func (w *Workspace) survey() (s surroundings) {
 	s.relatives = slices.DeleteFunc(s.relatives, func(dir string) bool { return coveredBy(s.needed, dir) })
 	s.needed = append(s.needed, s.relatives...)
 	return s
+}
+
+// sharedWithMain returns the links by which a linked worktree shares files, such as its .env, with the main one.
+func sharedWithMain(project string, repository gitdir.Repository) []string {
+	return slices.DeleteFunc(matching(project, "*"), func(path string) bool {
+		if repository.Own == repository.Common || filepath.Base(repository.Common) != ".git" {
+			return true
+		}
+		target, err := followLinks(path)
+		return err != nil || target == path || !covers(filepath.Dir(repository.Common), target)
+	})
 }
 
 func foundAbove(project string) (paths []string) {
@@ -88,6 +99,12 @@ func linkedDependencies(project string) (paths []string) {
 	for _, settings := range matching(project, "*/pyvenv.cfg") {
 		environment := filepath.Dir(settings)
 		paths = append(paths, environment)
+		activate, _ := readSettings(filepath.Join(environment, "bin", "activate"))
+		for _, spelled := range pathsIn(string(activate), environment) { // its scripts may name it by way of a link
+			if slices.Equal(resolveAll([]string{spelled}), resolveAll([]string{environment})) {
+				paths = append(paths, spelled)
+			}
+		}
 		if python, err := followLinks(filepath.Join(environment, "bin", "python")); err == nil && strings.HasPrefix(filepath.Base(python), "py") {
 			paths = append(paths, neededBy(filepath.Join(environment, "bin", "python"))...)
 		}

@@ -53,6 +53,8 @@ type Options struct {
 	BeforeWrite func(path string) error
 	// AfterWrite is called in the same way after each one that succeeded, with the diff that a [Proposal] would show.
 	AfterWrite func(diff string)
+	// Warn is told when something was taken back from git's folder after a command, since it could have been the user's.
+	Warn func(text string)
 	// Original is the project as the user had it before the run. It tells the user's work from what the run
 	// made itself. If nil, every file outside dependency trees and ignored build output counts as the user's.
 	Original fs.FS
