@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/gitdir"
 	"github.com/assay/assay/internal/walk"
 	"github.com/assay/assay/snapshot/internal/gitstore"
 )
@@ -33,6 +34,7 @@ type examination struct {
 	temp     string
 	view     *gitstore.View
 	was, now state
+	removed  []gitdir.Setting // those whose key is no longer set
 }
 
 type object struct {
@@ -74,7 +76,11 @@ func (s *Snapshot) examine(ctx context.Context, r repository) (*examination, err
 	if len(r.Files) == 0 || len(r.Worktrees) == 0 {
 		return x, nil // none of it could be stored
 	}
-	if err := x.look(ctx); err != nil {
+	err := x.look(ctx)
+	if err == nil && !x.isDamaged() {
+		err = cmp.Or(x.compareWorktrees(ctx), x.compareSettings(ctx))
+	}
+	if err != nil {
 		return x, fmt.Errorf("cannot tell what %s has lost: %w", x.dir, err)
 	}
 	return x, nil
@@ -180,13 +186,10 @@ func holdsContent(name string) bool {
 
 // isBroken reports whether something is missing that git never removes from a repository in use.
 func (x *examination) isBroken() bool {
-	lacks := func(name string) bool { return x.stored[name] != nil && x.live[name] == nil }
-	return !gitstore.HasFolders(x.dir) || gitstore.Head(x.dir) == "" || lacks("config") || lacks("reftable/tables.list") ||
-		slices.ContainsFunc(x.Worktrees, func(tree worktree) bool {
-			_, found := gitstore.At(string(tree.Top))
-			return !found || lacks(tree.file("index"))
-		})
+	return !gitstore.HasFolders(x.dir) || gitstore.Head(x.dir) == "" || x.lacks("config") || x.lacks("reftable/tables.list")
 }
+
+func (x *examination) lacks(name string) bool { return x.stored[name] != nil && x.live[name] == nil }
 
 func decidesRefs(name string) bool {
 	return gitstore.HoldsRefs(name) || name == "logs/"+gitstore.Stash || path.Base(name) == "HEAD" && !strings.Contains(name, "logs/")
@@ -210,7 +213,12 @@ func (x *examination) hasSameRefFiles(ctx context.Context) (bool, error) {
 }
 
 // readStates lays out the stored refs in a temporary folder, and has git read them and the live ones.
+// It does so once.
 func (x *examination) readStates(ctx context.Context) (err error) {
+	if x.view != nil {
+		return nil
+	}
+	x.close()
 	if x.temp, err = os.MkdirTemp("", "assay-history-"); err != nil {
 		return err
 	}
@@ -328,8 +336,8 @@ func (x *examination) compareHeads(ctx context.Context) {
 		was, now := x.was.heads[tree], x.now.heads[tree]
 		_, whole := relative(x.snapshot.project.root, string(tree.Top))
 		switch commit := x.now.commit(now); {
-		case was == now:
-		case whole && (commit == "" || x.isOld(ctx, commit)):
+		case was == now, was == "", now == "":
+		case whole && x.isCheckedOut(tree) && (commit == "" || x.isOld(ctx, commit)):
 			x.lose(tree, "HEAD", HeadSwitched)
 		case was == x.was.commit(was) && !x.view.HeldByAny(ctx, x.now.tips(), was):
 			x.lose(tree, "HEAD", RefRewritten)

@@ -41,16 +41,21 @@ type repository struct {
 	Gap string `json:"gap,omitempty"`
 }
 
-// A worktree is the project, a folder in it or the one around it.
+// A worktree is the project, a folder in it or the one around it. For a submodule that is not checked out in
+// the project, git's own folder stands in.
 type worktree struct {
 	Top     rawPath `json:"top"`
 	Own     rawPath `json:"own"`               // the folder with its HEAD and index, as a path in the repository's
 	Pointer rawPath `json:"pointer,omitempty"` // the content of its .git, if that is a file
+	// Reindexed is set in an [Undo] snapshot if the restore may replace the index. It is the commit that HEAD is then at.
+	Reindexed string `json:"reindexed,omitempty"`
 }
+
+func (r repository) isCheckedOut(tree worktree) bool { return tree.Top != r.Dir }
 
 func (w worktree) file(name string) string { return path.Join(string(w.Own), name) }
 
-// findRepositories returns the repository that the project is in, and those in the project.
+// findRepositories returns the repository that the project is in, those in the project, and their submodules.
 func findRepositories(root string, skipped []Skipped) (repositories []repository) {
 	add := func(tree gitstore.Worktree, found bool) {
 		if !found {
@@ -61,12 +66,21 @@ func findRepositories(root string, skipped []Skipped) (repositories []repository
 			i, repositories = len(repositories), append(repositories, repository{Dir: rawPath(tree.Common)})
 		}
 		own, _ := relative(tree.Common, tree.Own)
-		repositories[i].Worktrees = append(repositories[i].Worktrees, worktree{rawPath(tree.Top), rawPath(own), rawPath(tree.Pointer)})
+		repositories[i].Worktrees = append(repositories[i].Worktrees, worktree{rawPath(tree.Top), rawPath(own), rawPath(tree.Pointer), ""})
 	}
 	add(gitstore.Around(root))
 	for _, s := range skipped {
 		if dir, name := path.Split(s.Path); name == ".git" && dir != "" {
 			add(gitstore.At(filepath.Join(root, dir)))
+		}
+	}
+	for i := 0; i < len(repositories); i++ { // it grows, and submodules have submodules
+		for _, tree := range repositories[i].Worktrees {
+			for _, dir := range gitstore.Modules(string(repositories[i].Dir), string(tree.Own)) {
+				if !slices.ContainsFunc(repositories, func(r repository) bool { return string(r.Dir) == dir }) {
+					repositories = append(repositories, repository{Dir: rawPath(dir), Worktrees: []worktree{{Top: rawPath(dir), Own: "."}}})
+				}
+			}
 		}
 	}
 	return repositories
@@ -81,7 +95,7 @@ func (d *draft) storeHistory(ctx context.Context, skipped []Skipped) error {
 		if j := slices.IndexFunc(d.previous.Repositories, func(p repository) bool { return p.Dir == r.Dir }); j >= 0 {
 			previous = d.previous.Repositories[j]
 		}
-		err := d.storeRefs(ctx, r, previous) // first, so that the objects of a commit made meanwhile are not missed
+		err := d.storeRefs(ctx, r, previous, gitstore.Files) // first, so that the objects of a commit made meanwhile are not missed
 		if err == nil {
 			err = d.storeObjects(ctx, r, previous)
 		}
@@ -95,9 +109,12 @@ func (d *draft) storeHistory(ctx context.Context, skipped []Skipped) error {
 	return nil
 }
 
-// storeRefs stores all of a repository but its objects.
-func (d *draft) storeRefs(ctx context.Context, r *repository, previous repository) error {
-	files, err := listRepository(ctx, string(r.Dir), gitstore.Files)
+// A lister lists some of the files in git's folder.
+type lister func(ctx context.Context, dir string) ([]walk.Entry, error)
+
+// storeRefs stores files of a repository that are not objects.
+func (d *draft) storeRefs(ctx context.Context, r *repository, previous repository, list lister) error {
+	files, err := listRepository(ctx, string(r.Dir), list)
 	if _, size := measure(files); err == nil && size > maxCopied {
 		err = sourceError{fmt.Errorf("its refs, logs and index take more than %s", formatBytes(maxCopied))}
 	}
@@ -149,7 +166,7 @@ func (d *draft) storeObjects(ctx context.Context, r *repository, previous reposi
 	return cmp.Or(err, d.list(&r.Objects, copied), d.list(&r.Linked, linked), firstUnreadable(failed))
 }
 
-func listRepository(ctx context.Context, dir string, list func(context.Context, string) ([]walk.Entry, error)) ([]entry, error) {
+func listRepository(ctx context.Context, dir string, list lister) ([]entry, error) {
 	found, err := list(ctx, dir)
 	if err != nil {
 		return nil, blameSource(err)
@@ -184,20 +201,6 @@ func stampObjects(dir string) string {
 		fmt.Fprintln(digest, e.Path, e.ChangeTime, e.ModTime, e.Inode)
 	}
 	return hex.EncodeToString(digest.Sum(nil))
-}
-
-// stampRefs returns a value that changes when a ref in one of the snapshot's repositories does.
-func (s *Snapshot) stampRefs(ctx context.Context) string {
-	digest := sha256.New()
-	for _, r := range s.record.Repositories {
-		files, _ := gitstore.Files(ctx, string(r.Dir)) // one that cannot be listed has no refs to save
-		for _, e := range files {
-			if e.Mode.IsRegular() && decidesRefs(e.Path) {
-				fmt.Fprintln(digest, e.Path, e.Size, e.ModTime, e.Inode)
-			}
-		}
-	}
-	return string(digest.Sum(nil))
 }
 
 func (p project) linkPath(name pack.Hash) string {

@@ -60,6 +60,8 @@ type ending struct {
 	// Touched lists each path that the run changed, as it was before the run first did.
 	Touched []pack.Hash `json:"touched"`
 	Lost    []lossKey   `json:"lost,omitempty"`
+	// Moved says where the run left the refs that it changed.
+	Moved []movedRef `json:"moved,omitempty"`
 	// Outdated says that the run has gone on since.
 	Outdated bool `json:"outdated,omitempty"`
 }

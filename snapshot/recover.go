@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay/snapshot/internal/gitstore"
 )
@@ -30,10 +31,12 @@ func keysOf(losses []Loss) (keys []lossKey) {
 	return keys
 }
 
-// onlyLosses chooses some losses, and all those of a repository whose damage is among them.
+// onlyLosses chooses some losses. Damage hides a repository's other losses, so if it is among them but has been
+// mended since, those are chosen that can come back without changing what is there.
 func onlyLosses(keys []lossKey) func(Loss) bool {
 	return func(loss Loss) bool {
-		return slices.Contains(keys, loss.key()) || slices.Contains(keys, lossKey{Repository: rawPath(loss.Repository)})
+		has := func(ref rawPath) bool { return slices.Contains(keys, lossKey{rawPath(loss.Repository), ref}) }
+		return has(rawPath(loss.Ref)) || has(lostAnything) || has("") && loss.isAdditive()
 	}
 }
 
@@ -65,6 +68,8 @@ func (v *recovery) run(ctx context.Context) (err error) {
 	}
 	defer v.root.Close()
 	first, failure := v.losses[0], v.putObjects(ctx)
+	worktrees, err := v.putWorktrees()
+	failure = cmp.Or(failure, err)
 	// Only with its objects and files back can git tell whether the refs are garbled, and what became of each.
 	for range 2 {
 		if v.isDamaged() {
@@ -83,7 +88,12 @@ func (v *recovery) run(ctx context.Context) (err error) {
 		if first.Kind == RepositoryDamaged && v.Gap != "" {
 			failure = errors.Join(failure, fmt.Errorf("the snapshot lacks some of it: %s", v.Gap))
 		}
-		return errors.Join(failure, v.putRefs(ctx), v.putHeads(ctx))
+		for _, loss := range worktrees {
+			if !slices.Contains(v.losses, loss) {
+				v.done = append(v.done, loss)
+			}
+		}
+		return errors.Join(failure, v.putRefs(ctx), v.putHeads(ctx), v.putStaged(), v.putSettings())
 	}
 	return cmp.Or(failure, errors.New("it lacks something that is newer than the snapshot; see what with git fsck"))
 }
@@ -166,7 +176,7 @@ func (v *recovery) replaceConfig(ctx context.Context, old *entry) error {
 // putPointer gives a linked worktree or a submodule its .git file back.
 func putPointer(tree worktree) error {
 	name := filepath.Join(string(tree.Top), ".git")
-	if _, err := os.Lstat(name); err == nil || tree.Pointer == "" {
+	if _, err := os.Lstat(name); err == nil || tree.Pointer == "" || tree.isGone() {
 		return nil
 	}
 	if resolved, err := resolve(name); err != nil || resolved != name {
@@ -181,7 +191,7 @@ func (v *recovery) putFile(e *entry) error {
 	case e == nil:
 		return nil
 	case e.isDir():
-		return v.makeFolder(e.Path, e)
+		return cmp.Or(v.makeFolders(e), v.makeFolder(e.Path, e))
 	case e.isLink():
 		return v.root.Symlink(e.Target, e.Path)
 	}
@@ -229,7 +239,7 @@ func (v *recovery) makeFolder(name string, owner *entry) error {
 func (v *recovery) putRefs(ctx context.Context) error {
 	var errs []error
 	for _, loss := range v.losses {
-		if loss.Ref == "HEAD" || !v.chosen(loss) {
+		if !strings.HasPrefix(loss.Ref, "refs/") || !v.chosen(loss) {
 			continue
 		}
 		if err := v.putRef(ctx, &loss); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/walk"
+	"github.com/assay/assay/snapshot/internal/gitstore"
 	"github.com/assay/assay/snapshot/internal/pack"
 )
 
@@ -56,7 +57,7 @@ func (s *Snapshot) Restore(ctx context.Context) (*Restored, error) {
 
 // RestoreWith is [Snapshot.Restore] with options.
 func (s *Snapshot) RestoreWith(ctx context.Context, opts RestoreOptions) (*Restored, error) {
-	return s.restore(ctx, func() (*request, error) { return s.request(opts) })
+	return s.restore(ctx, func() (*request, error) { return s.request(ctx, opts) })
 }
 
 // KnowsRun reports whether a [Tracker] has recorded what a run changed since this snapshot. It has not while that
@@ -76,7 +77,7 @@ type request struct {
 	damage      error // why known is incomplete
 }
 
-func (s *Snapshot) request(opts RestoreOptions) (*request, error) {
+func (s *Snapshot) request(ctx context.Context, opts RestoreOptions) (*request, error) {
 	current, err := s.project.readRecord(s.record.name)
 	if err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func (s *Snapshot) request(opts RestoreOptions) (*request, error) {
 	asked.wanted = maps.Clone(asked.known)
 	if ended := current.Ending; ended.isCurrent() && (opts.RunOnly || opts.RemoveAdded) {
 		if asked.runOnly = opts.RunOnly; asked.runOnly {
-			asked.wanted, asked.history = preserved, onlyLosses(ended.Lost)
+			asked.wanted, asked.history = preserved, s.lostByRun(ctx, ended)
 		}
 		asked.addTouched(read(ended.Touched), opts.RemoveAdded)
 	} else {
@@ -212,24 +213,34 @@ func (s *Snapshot) takeUndo(ctx context.Context, p *plan) (*Snapshot, error) {
 		return nil, err
 	}
 	for _, r := range s.record.Repositories {
-		if p.history == nil || !s.willRecover(ctx, r, p.history) {
-			continue
-		}
-		now := repository{Dir: r.Dir, Worktrees: r.Worktrees}
-		if err := d.storeRefs(ctx, &now, repository{}); err != nil && !isSourceError(err) {
+		if err := s.saveRepository(ctx, d, r, p.history); err != nil {
 			return nil, err
 		}
-		d.record.Repositories = append(d.record.Repositories, now)
 	}
 	listed, unlisted := p.replaced()
 	return d.publish(&listing{entries: listed, skipped: p.live.skipped}, unlisted)
 }
 
-// willRecover reports whether a repository that is in working order has a chosen loss.
-func (s *Snapshot) willRecover(ctx context.Context, r repository, chosen func(Loss) bool) bool {
+// saveRepository adds a repository to an undo snapshot if it has a chosen loss. If its refs are unreadable or may
+// lead nowhere, nobody can want them back, and only what is staged is saved.
+func (s *Snapshot) saveRepository(ctx context.Context, d *draft, r repository, chosen func(Loss) bool) error {
+	if chosen == nil {
+		return nil
+	}
 	x, _ := s.examine(ctx, r) // the recovery will meet the same error, and report it
 	defer x.close()
-	return slices.ContainsFunc(x.losses, chosen) && !x.garbled && !x.isBroken()
+	if !slices.ContainsFunc(x.losses, chosen) {
+		return nil
+	}
+	now, list := repository{Dir: r.Dir, Worktrees: x.markReindexed(ctx, chosen)}, gitstore.Files
+	if x.garbled || x.isBroken() && (len(x.gone) > 0 || !gitstore.HasFolders(x.dir)) {
+		list = gitstore.Indexes
+	}
+	if err := d.storeRefs(ctx, &now, repository{}, list); err != nil && !isSourceError(err) {
+		return err
+	}
+	d.record.Repositories = append(d.record.Repositories, now)
+	return nil
 }
 
 // restoreHistory comes after the files, which give a nested repository its folder back.

@@ -50,7 +50,11 @@ func (t *Tracker) look(ctx context.Context) error {
 }
 
 func (t *Tracker) lookAtRefs(ctx context.Context) {
-	switch stamp := t.start.stampRefs(ctx); {
+	stamp, whole := t.start.stampHistory(ctx)
+	if whole != t.blame.stamp || t.blame.owed {
+		t.blame.assign(ctx, t.start, whole, t.acting > 0)
+	}
+	switch {
 	case stamp == t.refs:
 	case t.acting > 0:
 		t.refs, t.newRefs = stamp, max(t.newRefs, doubtful)

@@ -34,8 +34,7 @@ type Tracker struct {
 	newRefs  author    // who has changed them since they were last stored
 	theirs   *Snapshot // the latest that has refs which someone else changed
 	resting  bool      // the record has an ending
-	lost     []lossKey // by the run
-	excused  []lossKey // there already when the run last went on
+	blame    blame
 }
 
 // Replaced is a file that someone saved during a run, and that the run then changed or removed.
@@ -82,7 +81,7 @@ func (t *Tracker) load(ctx context.Context, resumed bool) error {
 	for i := range all {
 		t.seen[all[i].Path] = &sight{entry: all[i], handled: true, stored: true}
 	}
-	if t.refs = s.stampRefs(ctx); !resumed {
+	if t.refs, t.blame.stamp = s.stampHistory(ctx); !resumed {
 		return nil
 	}
 	if current.Ending != nil {
@@ -90,9 +89,10 @@ func (t *Tracker) load(ctx context.Context, resumed bool) error {
 		if err != nil {
 			return err
 		}
-		t.touched, t.lost = indexByPath(touched), current.Ending.Lost
+		t.touched, t.blame.earlier, t.blame.moved = indexByPath(touched), current.Ending.Lost, current.Ending.Moved
 	}
 	if t.resting = current.Ending.isCurrent(); !t.resting {
+		t.blame.owed = true
 		t.acting++
 		defer func() { t.acting-- }()
 	}
@@ -230,14 +230,15 @@ func (t *Tracker) Rest(ctx context.Context) (_ []LossIn, err error) {
 			return nil, err
 		}
 	}
+	t.lookAtRefs(ctx)
 	lost, historyErr := t.start.LostHistory(ctx)
-	lost = slices.DeleteFunc(lost, func(l Loss) bool { return slices.Contains(t.excused, l.key()) })
-	t.lost = append(t.lost, keysOf(lost)...)
+	lost = slices.DeleteFunc(lost, func(l Loss) bool { return slices.Contains(t.blame.excused, l.key()) })
+	t.blame.earlier = append(t.blame.earlier, keysOf(lost)...)
 	if historyErr != nil { // so that a restore tries again
-		t.lost = append(t.lost, t.start.wholeRepositories()...)
+		t.blame.earlier = append(t.blame.earlier, t.start.wholeRepositories()...)
 	}
 	err = t.start.amend(ctx, func(r *record, w *pack.Writer) (err error) {
-		r.Ending = &ending{Lost: t.lost}
+		r.Ending = &ending{Lost: t.blame.earlier, Moved: t.blame.moved}
 		r.Ending.Touched, err = writePages(w, sortedEntries(t.touched))
 		return err
 	})
@@ -266,8 +267,9 @@ func (t *Tracker) wake(ctx context.Context) error {
 	if !t.resting {
 		return nil
 	}
-	lost, _ := t.start.LostHistory(ctx) // Rest will meet the same error, and report it
-	t.excused = keysOf(lost)
+	_, stamp := t.start.stampHistory(ctx)
+	t.blame = blame{earlier: t.blame.earlier, moved: t.blame.moved}
+	t.blame.assign(ctx, t.start, stamp, false)
 	err := t.start.amend(ctx, func(r *record, _ *pack.Writer) error {
 		if r.Ending != nil {
 			r.Ending.Outdated = true

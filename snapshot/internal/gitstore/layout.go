@@ -54,6 +54,33 @@ func Around(dir string) (Worktree, bool) {
 	}
 }
 
+// maxModuleDepth bounds the parts of a submodule's name.
+const maxModuleDepth = 32
+
+// Modules returns the repositories that git keeps in dir for submodules, whether or not they are checked out: those of
+// the main worktree, and those of the one whose own folder is at the path own in dir.
+func Modules(dir, own string) []string {
+	found := modulesIn(filepath.Join(dir, "modules"), maxModuleDepth)
+	if own != "." {
+		found = append(found, modulesIn(filepath.Join(dir, own, "modules"), maxModuleDepth)...)
+	}
+	return found
+}
+
+func modulesIn(parent string, depth int) (found []string) {
+	if info, err := os.Lstat(parent); err != nil || !info.IsDir() || depth < 0 {
+		return nil
+	}
+	if Head(parent) != "" && HasFolders(parent) {
+		return []string{parent}
+	}
+	entries, _ := os.ReadDir(parent) // what cannot be listed cannot be stored
+	for _, e := range entries {
+		found = append(found, modulesIn(filepath.Join(parent, e.Name()), depth-1)...)
+	}
+	return found
+}
+
 func readSmall(name string) string {
 	file, err := walk.Open(name)
 	if err != nil {
@@ -97,6 +124,13 @@ func Files(ctx context.Context, dir string) ([]walk.Entry, error) {
 		}
 	}
 	return entries, err
+}
+
+// Indexes is [Files] for only what holds the staged changes.
+func Indexes(ctx context.Context, dir string) ([]walk.Entry, error) {
+	return list(ctx, dir, isNeeded, func(name string) bool {
+		return isNeeded(name) && !HoldsRefs(name) && (path.Base(name) == "index" || strings.HasPrefix(path.Base(name), "sharedindex."))
+	})
 }
 
 func isNeeded(name string) bool {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/gitdir"
 	"github.com/assay/assay/internal/trusted"
 )
 
@@ -156,6 +157,19 @@ func (v *View) LacksAny(ctx context.Context, hashes []string, deep bool) bool {
 func (v *View) LacksAll(ctx context.Context, hashes []string) bool {
 	output, err := v.run(ctx, strings.Join(hashes, "\n")+"\n", "cat-file", "--batch-check")
 	return err == nil && len(hashes) > 0 && strings.Count(output, " missing\n") == len(hashes)
+}
+
+// Settings returns the entries of a configuration file, without following its includes.
+func (v *View) Settings(ctx context.Context, content []byte) (settings []gitdir.Setting, err error) {
+	output, err := v.run(ctx, string(content), "config", "--no-includes", "--file", "-", "--list", "--null")
+	for entry := range strings.SplitSeq(output, "\x00") {
+		if key, value, hasValue := strings.Cut(entry, "\n"); hasValue {
+			settings = append(settings, gitdir.Setting{Key: key, Value: value})
+		} else if key != "" {
+			settings = append(settings, gitdir.Setting{Key: key, Value: "true"})
+		}
+	}
+	return settings, err
 }
 
 // Set changes a ref that is now at the hash from, or for "" does not exist. The reason goes into its log.
