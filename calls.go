@@ -49,7 +49,7 @@ func (s *session) call(ctx context.Context, call providers.ToolCall) (providers.
 		s.stalls.Succeeded(call)
 	}
 	result.Text = cmp.Or(clip.Middle(s.run.masked(text), maxToolResult), "(no output)")
-	s.emit(Event{Kind: EventToolEnded, ToolCall: new(call), ToolResult: new(result), Patch: s.run.writes.take()})
+	s.emit(Event{Kind: EventToolEnded, ToolCall: new(call), ToolResult: new(result), Patch: s.run.writtenBy(call)})
 	return result, ending
 }
 

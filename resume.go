@@ -83,7 +83,7 @@ func (r *run) save(ctx context.Context) error {
 	}
 	comparison, err := r.base.Compare(ctx, r.workspace.Dir())
 	if err == nil {
-		more.Files, err = r.saved.work.Checkpoint(ctx, r.workspace.Dir(), comparison.Changes)
+		more.Files, err = r.saved.work.Checkpoint(ctx, r.workspace.Dir(), r.base.FS(), comparison.Changes)
 	}
 	if err != nil {
 		return fmt.Errorf("saving the run's progress: %w", err)

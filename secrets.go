@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -26,6 +27,7 @@ type secrets struct {
 	earlier  []string // the prompt and the checks of an earlier attempt, as the ledger has them
 
 	privateCalls   sync.Map // from a providers.ToolCall on a private file to what the ledger gets of its arguments
+	privateWrites  sync.Map // from a providers.ToolCall on a file that is no longer ignored to what stands for its diff
 	privateResults sync.Map // from a resultKey to what the ledger gets of its text
 }
 
@@ -110,12 +112,10 @@ func (s *secrets) asStored(text string) (stored string) {
 	return s.earlier[i]
 }
 
-// resumeSecrets learns the values that the work so far has replaced, and tells of the changes to private files
-// that the folder lacks.
+// resumeSecrets learns the values that the work so far has replaced or no longer ignores, and tells of the changes
+// to private files that the folder lacks.
 func (r *run) resumeSecrets(lacking ledger.Work) {
-	for name := range r.saved.work {
-		r.events.vault.Learn(r.base.FS(), name)
-	}
+	r.events.vault.LearnTree(r.base.FS())
 	if names := lacking.Withheld(); len(names) > 0 {
 		lost := clip.List(names, maxListed)
 		r.events.warnOnce("the run's changes to " + lost + " are not put back, since the ledger only names ignored and secret files")
@@ -151,11 +151,28 @@ func (r *run) noteIfPrivate(ctx context.Context, call providers.ToolCall) {
 	if err != nil || name == "." {
 		return
 	}
-	if why := withhold.Among(context.WithoutCancel(ctx), r.workspace.Dir(), []string{name}, secret.IsFile)[name]; why != "" {
+	var past withhold.Past
+	if r.base != nil {
+		_, err := fs.Lstat(r.base.FS(), name)
+		past = withhold.Past{Tree: r.base.FS(), Existed: map[string]bool{name: err == nil}}
+	}
+	if why := past.Among(context.WithoutCancel(ctx), r.workspace.Dir(), []string{name}, secret.IsFile)[name]; why != "" {
 		args, _ := json.Marshal(in) // a string can always be encoded
 		r.events.privateCalls.Store(call, string(args))
 		r.events.privateResults.Store(resultKey{call.ID, call.Name}, fmt.Sprintf("[%s is left out of the record: %s]", name, why))
+		if why == withhold.WasIgnored { // the workspace goes by today's rules
+			r.events.privateWrites.Store(call, fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n[no lines to show: %s]\n", name, why))
+		}
 	}
+}
+
+// writtenBy returns the diff of what a call that has just ended wrote.
+func (r *run) writtenBy(call providers.ToolCall) string {
+	diff := r.writes.take()
+	if named, ok := r.events.privateWrites.Load(call); ok && diff != "" {
+		return named.(string)
+	}
+	return diff
 }
 
 // withoutPrivateFiles returns a line of the ledger without what the file tools quoted of private files.

@@ -146,6 +146,20 @@ func TestAnIgnoredFileIsOnlyNamed(t *testing.T) {
 	testkit.Shell(t, tr.task.Dir, "git checkout -q . && git apply "+tr.state+"/change.diff && "+greeting)
 }
 
+func TestNewIgnoreRulesPublishNoOldFile(t *testing.T) {
+	t.Parallel()
+	tr := withDotenv(t)
+	testkit.Write(t, tr.task.Dir, testkit.Files{".gitignore": ".env\ndiary\ndb.yml\n", "db.yml": "password: " + madeUpToken + "\n"})
+	tr.cutShort(shell("echo .env >.gitignore"), readOf("diary"), editOf("diary", "dear diary", "private words"), fix())
+	tr.assertNotInLedger("dear diary", "private words")
+
+	tr.task.Accept = append(tr.task.Accept, "cat db.yml; false")
+	result := tr.run(scripted.New())
+	assert.Contains(t, result.Patch, "# diary is left out of this patch: git ignored it before the change\n")
+	assert.Contains(t, tr.published(result), "password: [redacted]")
+	tr.assertNotInLedger("dear diary", "private words", madeUpToken)
+}
+
 func TestWhatIsShownHasNoSecretAndThePatchIsWhole(t *testing.T) {
 	t.Parallel()
 	tr := withDotenv(t, assay.WithRepairs(0))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay/assay/internal/gitpatch"
 	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/internal/walk"
 	"github.com/assay/assay/internal/withhold"
@@ -17,7 +18,7 @@ import (
 )
 
 const (
-	maxPatchedFile = 8 << 20
+	maxPatchedFile = gitpatch.MaxFile
 	maxPatch       = 64 << 20
 )
 
@@ -25,8 +26,9 @@ const (
 // one in dir. `git apply` accepts it. Of a mode, git knows only whether the owner may execute the file.
 //
 // Some files are only named, in lines at the top that start with "#" and that git passes over: one that is not
-// committed and that git ignores or that holds secrets, as .env does; one larger than 8 MiB; any once the patch has
-// reached 64 MiB; one that cannot be read; and a repository's own files.
+// committed and that git ignores, or ignored in the snapshot, or that holds secrets, as .env does; one larger than
+// 8 MiB; any once the patch has reached 64 MiB; one that cannot be read; and a repository's own files. A file that
+// is new in the snapshot's own repository holds secrets only if it has a value that was private before.
 func (s *Snapshot) Patch(ctx context.Context, dir string, changes []Change) (string, error) {
 	root, err := walk.Root(dir)
 	if err != nil {
@@ -51,7 +53,7 @@ func (s *Snapshot) Patch(ctx context.Context, dir string, changes []Change) (str
 			err = s.patchPath(ctx, &diffs, probe, change.Path, known[change.Path])
 		}
 		if why, omitted := errors.AsType[omission](err); omitted {
-			fmt.Fprintf(&notes, "# %s is left out of this patch: %s\n", quoteName(change.Path), why)
+			fmt.Fprintf(&notes, "# %s is left out of this patch: %s\n", gitpatch.Quote(change.Path), why)
 		} else if err != nil {
 			return "", fmt.Errorf("cannot make a patch for %q: %w", change.Path, err)
 		}
@@ -74,7 +76,9 @@ func (s *Snapshot) withheld(ctx context.Context, probe prober, changes []Change,
 			holdsSecrets(now, func() ([]byte, error) { return readWhole(ctx, probe.root, *now) })
 	}
 	var asked []string
+	past := withhold.Past{Tree: s.FS(), Existed: map[string]bool{}}
 	for _, change := range changes {
+		past.Existed[change.Path] = known[change.Path].isLeaf()
 		// What a copy adds is delivered whole, under rules that the change may have altered. What is missing from
 		// another repository was in the commit that the snapshot is of.
 		isMeantForGit := isCopy && change.Kind == Added || isElsewhere && !isCopy && change.Kind == Deleted
@@ -83,9 +87,13 @@ func (s *Snapshot) withheld(ctx context.Context, probe prober, changes []Change,
 		}
 	}
 	if isCopy {
-		return withhold.Among(ctx, s.Dir, asked, func(name string) bool { return known[name] != nil && hasSecrets(name) })
+		return past.Among(ctx, s.Dir, asked, func(name string) bool { return known[name] != nil && hasSecrets(name) })
 	}
-	return withhold.Among(ctx, probe.root, asked, hasSecrets)
+	withheld := past.Among(ctx, probe.root, asked, hasSecrets)
+	if !isElsewhere { // what a commit lacks need not be new: it may be the user's own .env
+		past.Release(ctx, probe.root, withheld)
+	}
+	return withheld
 }
 
 func holdsSecrets(e *entry, read func() ([]byte, error)) bool {
@@ -126,21 +134,21 @@ func (s *Snapshot) patchPath(ctx context.Context, out *strings.Builder, probe pr
 	if err != nil {
 		return err
 	}
-	return writeDiff(out, path, before, after)
+	return gitpatch.Write(out, path, before, after)
 }
 
-func versionOf(e *entry, read func() ([]byte, error)) (version, error) {
+func versionOf(e *entry, read func() ([]byte, error)) (gitpatch.Version, error) {
 	if e.isLink() {
-		return version{gitLink, []byte(e.Target)}, nil
+		return gitpatch.Version{Mode: gitpatch.Link, Content: []byte(e.Target)}, nil
 	}
 	if !e.isFile() {
-		return version{}, nil
+		return gitpatch.Version{}, nil
 	}
 	content, err := read()
 	if e.Mode&0o100 != 0 {
-		return version{gitExecutable, content}, err
+		return gitpatch.Version{Mode: gitpatch.Executable, Content: content}, err
 	}
-	return version{gitFile, content}, err
+	return gitpatch.Version{Mode: gitpatch.File, Content: content}, err
 }
 
 func readWhole(ctx context.Context, root string, e entry) ([]byte, error) {

@@ -58,12 +58,14 @@ func (w Work) Add(files []File) {
 
 // Checkpoint returns what a checkpoint must hold, now that dir differs from the base by these changes.
 // It only names the private files.
-func (w Work) Checkpoint(ctx context.Context, dir string, changes []snapshot.Change) ([]File, error) {
-	names := make([]string, len(changes))
+func (w Work) Checkpoint(ctx context.Context, dir string, base fs.FS, changes []snapshot.Change) ([]File, error) {
+	names, past := make([]string, len(changes)), withhold.Past{Tree: base, Existed: map[string]bool{}}
 	for i, change := range changes {
-		names[i] = change.Path
+		names[i], past.Existed[change.Path] = change.Path, change.Kind != snapshot.Added
 	}
-	return w.news(dir, changes, withhold.Among(ctx, dir, names, func(name string) bool { return secret.FileHolds(os.DirFS(dir), name) }))
+	withheld := past.Among(ctx, dir, names, func(name string) bool { return secret.FileHolds(os.DirFS(dir), name) })
+	past.Release(ctx, dir, withheld)
+	return w.news(dir, changes, withheld)
 }
 
 // News is [Work.Checkpoint] with every file's content, for work that is carried over and not stored.

@@ -13,6 +13,7 @@ type fileKind int
 
 const (
 	ordinary    fileKind = iota // none
+	logins                      // those in URLs and headers
 	settings                    // those under a name such as "password"
 	credentials                 // also whatever looks generated
 	variables                   // all but the plainly harmless
@@ -24,14 +25,22 @@ const (
 	variablesNames  = `.env .env.* .env-* .env_* *.env .envrc .envrc.* .dev.vars .dev.vars.* .flaskenv .secrets`
 	credentialNames = `.netrc _netrc .pgpass .pypirc .npmrc .git-credentials .htpasswd .vault-token .vault_pass* .my.cnf .s3cfg
 		credentials kubeconfig id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.secret *.token`
-	settingsNames = `*.tfvars *.tfvars.json *.tfstate *.tfstate.backup`
-	dataEndings   = `.json .yaml .yml .toml .ini .cfg .conf .cnf .properties`
-	codeEndings   = `.py .js .mjs .cjs .ts .php .rb .sh .exs .xml`
+	settingsNames   = `*.tfvars *.tfvars.json *.tfstate *.tfstate.backup`
+	dataEndings     = `.json .yaml .yml .toml .ini .cfg .conf .cnf .properties`
+	codeEndings     = `.py .js .mjs .cjs .ts .php .rb .sh .exs .xml`
+	settingsEndings = `.ini .cfg .conf .cnf .properties`
+)
+
+// Names of folders.
+const (
+	settingsFolders = `config configs .config conf settings instance local`
+	builtFolders    = `dist build _build out target obj coverage htmlcov _site .next .nuxt .output .svelte-kit .turbo .cache .gradle .tox`
 )
 
 var (
 	credentialStem = lazy.Regexp(`(^|[._-])(secrets?|credentials?|service[_-]?account(key)?|adminsdk)([._-]|$)`)
 	settingsStem   = lazy.Regexp(`config|settings|secret|cred|local|env`)
+	translations   = lazy.Regexp(`(^|/)(_?locales?|i18n|l10n|translations?)/`)
 )
 
 // IsFile reports whether a file is named like one that is for secrets.
@@ -47,7 +56,7 @@ func kindOf(name string, ignored bool) fileKind {
 	}
 	isData, isCode := listed(dataEndings, ending), listed(codeEndings, ending)
 	switch {
-	case isCode && !ignored, matches(sampleNames, base):
+	case !ignored && (isCode || isData && translations().MatchString(name) && !matches(variablesNames, base)), matches(sampleNames, base):
 		return ordinary
 	case matches(variablesNames, base), ignored && isData && credentialStem().MatchString(base):
 		return variables
@@ -125,6 +134,18 @@ var (
 	harmless = lazy.Regexp(`^(-?\d{1,5}(\.\d{1,3}){0,2}[a-zA-Z]{0,2}|[A-Z]?[a-z]{1,12}|[A-Z]{1,12}|(\w+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?[/a-z_]*)$`)
 	wordLike = lazy.Regexp(`^([a-z_./: -]+|[A-Z_./: -]+)$`)
 )
+
+var (
+	sentence = lazy.Regexp(`^\p{Lu}[\p{L}'’-]*([,.:]? ([\p{L}'’-]+|\d{1,3}))+[.!?:…]*$`)
+	// messageWord matches what a form or an error says, and a passphrase seldom does.
+	messageWord = lazy.Regexp(`(?i)\b(your?|please|enter|type|choose|confirm|repeat|forgot|reset|change|new|current|show|hide|must|should|` +
+		`cannot|not|required|invalid|incorrect|wrong|expired|missing|match|least|too|try|again|passwords?|tokens?|credentials)\b`)
+)
+
+// isMessage tells a sentence for people, such as "Enter your password", from a passphrase.
+func isMessage(text string) bool {
+	return sentence().MatchString(text) && len(messageWord().FindAllString(text, 2)) == 2 && !generated(text)
+}
 
 // generated reports whether text has a run of letters and digits that is unlike a word or a number.
 func generated(text string) bool {

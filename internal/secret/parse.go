@@ -56,7 +56,7 @@ func valuesIn(name, text string, kind fileKind) []value {
 	p := &parser{name: name, text: text, kind: kind, public: map[string]bool{}}
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN "), path.Ext(name) == ".pem": // a certificate is public
-	case path.Base(name) == ".pgpass":
+	case path.Base(name) == ".pgpass", kind == logins:
 		p.addLogins()
 	default:
 		p.addAssignments()
@@ -176,7 +176,7 @@ func (p *parser) addSetting(key, text string) {
 		}
 	}
 	switch isGenerated := generated(text); {
-	case noValue().MatchString(text):
+	case noValue().MatchString(text), isMessage(text):
 	case kind == secretKey, kind == maybeKey && (isGenerated || p.kind == variables && !wordLike().MatchString(text)):
 		p.addForms(key, text, p.distinctive(text))
 	case p.kind == variables && (kind == maybeKey || !harmless().MatchString(text)), p.kind == credentials && isGenerated:
@@ -225,6 +225,8 @@ func (p *parser) addForms(key, text string, anywhere bool) {
 var (
 	netrcPassword = lazy.Regexp(`\bpassword[ \t]+(\S+)`)
 	pgpassLine    = lazy.Regexp(`(?m)^(?:[^:#\n]*:){3}([^:\n]*):(.+)$`)
+	urlToken      = lazy.Regexp(`://([\w.-]{16,})(?::[^\s@/]*)?@`) // in the place of the user
+	headerToken   = lazy.Regexp(`(?i)authorization: *\w+ +([\w+/=.-]{16,})`)
 	looseWord     = lazy.Regexp(`[\w+/-]{16,}`)
 )
 
@@ -246,6 +248,11 @@ func (p *parser) addLogins() {
 	for _, password := range urlPasswords(p.text) {
 		if !p.has(password.of(p.text)) {
 			p.addURLPassword(base, p.text, password)
+		}
+	}
+	for _, at := range slices.Concat(groups(urlToken(), p.text), groups(headerToken(), p.text)) {
+		if token := at.of(p.text); generated(token) && !p.has(token) {
+			p.add(base, token, true)
 		}
 	}
 }

@@ -12,12 +12,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay/assay/internal/gitdir"
 	"github.com/assay/assay/internal/ignore"
 )
 
 const (
-	maxFolders   = 200_000
-	maxFileBytes = 1 << 20 // how much is read of a file
+	maxFolders = 200_000
+	// Of the repository around a project, this many folders are looked over, and again only after a pause.
+	maxFoldersBeside = 50_000
+	pauseBeside      = 10 * time.Second
+	maxFileBytes     = 1 << 20 // how much is read of a file
 	// An ignored file is taken for data, and not for settings, past this size or among more of its like than this.
 	maxSettingsBytes = 64 << 10
 	maxSettingsFiles = 50
@@ -49,9 +53,11 @@ func (s *stamp) renew(name string, want fs.FileMode) bool {
 type folder struct {
 	listing, gitignore stamp
 	rules              ignore.Rules
-	ignored            bool
+	ignored, built     bool // built is said of an ignored one
 	subfolders         []string
 	files              map[string]*holder // by name
+	gitSettings        map[string]*stamp  // by absolute path, if a repository begins here
+	lookedBeside       time.Time          // if it is a project
 }
 
 type holder struct {
@@ -64,36 +70,79 @@ type scan struct {
 	vault         *Vault
 	top           string
 	project, skip string
+	passOver      func(name string) bool // is given a file's path from the project
 }
 
-// Scan learns from the secret-holding files in a project, and in the folders between it and the top of its
-// repository. It passes over dependency trees and the folder skip, and reads only what has changed since the last
-// scan. An error says that a limit was reached.
+// Scan learns from the secret-holding files in a project and in the repository around it, and from git's settings.
+// It passes over dependency trees and the folder skip, and reads only what has changed since the last scan.
+// An error says that a limit was reached.
 func (v *Vault) Scan(dir, skip string) error {
+	return v.scan(dir, skip, func(string) bool { return false })
+}
+
+func (v *Vault) scan(dir, skip string, passOver func(name string) bool) error {
 	v.scanning.Lock()
 	defer v.scanning.Unlock()
 	top := ignore.Top(dir)
-	project, _ := filepath.Rel(top, dir) // one lies in the other
-	s := scan{vault: v, top: top, project: filepath.ToSlash(project), skip: skip}
-	type visit struct {
-		name   string
-		parent *folder
-		stale  bool // the parent's rules may have changed
+	repository, inRepository := gitdir.Around(dir)
+	if inRepository {
+		top = repository.Top
 	}
-	queue := []visit{{name: ".", parent: &folder{}}}
-	for i := 0; i < len(queue) && i < maxFolders; i++ {
-		next := queue[i]
-		f, stale := s.enter(next.name, next.parent, next.stale)
-		for _, name := range f.subfolders {
-			queue = append(queue, visit{name, f, stale})
-		}
+	project, _ := filepath.Rel(top, dir) // one lies in the other
+	s := scan{vault: v, top: top, project: filepath.ToSlash(project), skip: skip, passOver: passOver}
+	beside, whole := s.walk([]visit{{name: ".", parent: &folder{}}}, maxFolders, s.isBeside)
+	// The project comes first, so that no neighbour uses up the limits.
+	if f := v.folders[filepath.Clean(dir)]; f != nil && len(beside) > 0 && inRepository && time.Since(f.lookedBeside) > pauseBeside && !holdsHome(top) {
+		_, all := s.walk(beside, maxFoldersBeside, func(string) bool { return false })
+		f.lookedBeside, whole = time.Now(), whole && all
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.full || len(queue) > maxFolders {
-		return fmt.Errorf("some secrets are not masked: the limits are %d folders, and %d values of %d MiB in all", maxFolders, maxValues, maxValueBytes>>20)
+	if v.full || !whole {
+		return fmt.Errorf("some secrets are not masked: the limits are %d folders in the project and %d around it, and %d values of %d MiB in all",
+			maxFolders, maxFoldersBeside, maxValues, maxValueBytes>>20)
 	}
 	return nil
+}
+
+// holdsHome recognises a repository of dotfiles, of which commands see nothing.
+func holdsHome(top string) bool {
+	home, _ := os.UserHomeDir() // no folder holds a home that is not there
+	home, _ = filepath.EvalSymlinks(home)
+	top, _ = filepath.EvalSymlinks(top)
+	name, err := filepath.Rel(top, home)
+	return err == nil && filepath.IsLocal(name)
+}
+
+// isBeside reports whether a folder is neither in the project nor on the way to it.
+func (s scan) isBeside(name string) bool {
+	return s.project != "." && !s.leadsToProject(name) && !strings.HasPrefix(name, s.project+"/")
+}
+
+func (s scan) leadsToProject(name string) bool {
+	return name == "." || strings.HasPrefix(s.project+"/", name+"/")
+}
+
+type visit struct {
+	name   string
+	parent *folder
+	stale  bool // the parent's rules may have changed
+}
+
+// walk enters up to limit folders, the nearest first, and returns those that are to wait.
+func (s scan) walk(queue []visit, limit int, waits func(name string) bool) (waiting []visit, whole bool) {
+	for i := 0; i < len(queue) && i < limit; i++ {
+		next := queue[i]
+		f, stale := s.enter(next.name, next.parent, next.stale)
+		for _, name := range f.subfolders {
+			if waits(name) {
+				waiting = append(waiting, visit{name, f, stale})
+			} else {
+				queue = append(queue, visit{name, f, stale})
+			}
+		}
+	}
+	return waiting, len(queue) <= limit
 }
 
 func (s scan) enter(name string, parent *folder, stale bool) (_ *folder, rulesChanged bool) {
@@ -111,53 +160,84 @@ func (s scan) enter(name string, parent *folder, stale bool) (_ *folder, rulesCh
 		s.list(f, name, parent)
 	}
 	for _, base := range slices.Sorted(maps.Keys(f.files)) {
-		if file := f.files[base]; file.renew(filepath.Join(full, base), 0) {
-			shown, _ := filepath.Rel(s.project, path.Join(name, base)) // both are from the top
-			if content := startOf(os.DirFS(full), base); file.kind != settings || IsFile(base) || len(content) <= maxSettingsBytes {
-				s.vault.learnFrom(filepath.ToSlash(shown), content, file.kind)
-			}
-		}
+		s.read(filepath.Join(full, base), &f.files[base].stamp, f.files[base].kind)
+	}
+	for _, file := range slices.Sorted(maps.Keys(f.gitSettings)) {
+		s.read(file, f.gitSettings[file], logins)
 	}
 	return f, stale
+}
+
+func (s scan) read(file string, last *stamp, kind fileKind) {
+	if !last.renew(file, 0) {
+		return
+	}
+	shown, _ := filepath.Rel(filepath.Join(s.top, s.project), file) // both are absolute
+	if shown = filepath.ToSlash(shown); !s.passOver(shown) {
+		s.vault.learnHolder(shown, startOf(os.DirFS(filepath.Dir(file)), filepath.Base(file)), kind)
+	}
+}
+
+func (v *Vault) learnHolder(name string, content []byte, kind fileKind) {
+	if kind != settings || IsFile(path.Base(name)) || len(content) <= maxSettingsBytes {
+		v.learnFrom(name, content, kind)
+	}
+}
+
+func among(entries []fs.DirEntry) ignore.Has {
+	return func(base string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == base })
+	}
 }
 
 func (s scan) list(f *folder, name string, parent *folder) {
 	full := filepath.Join(s.top, name)
 	entries, _ := os.ReadDir(full) // what cannot be read here, no tool can show
-	has := func(base string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == base })
+	has := among(entries)
+	f.rules, f.subfolders, f.gitSettings, f.ignored, f.built = parent.rules, nil, nil, false, false
+	if !s.leadsToProject(name) {
+		if full == s.skip || ignore.IsDependencyTree(name, has) {
+			f.files = nil
+			return
+		}
+		f.inherit(name, parent)
 	}
-	isAbove := name != s.project && (name == "." || strings.HasPrefix(s.project, name+"/"))
-	isInside := !isAbove && name != s.project
-	old := f.files
-	f.rules, f.subfolders, f.files = parent.rules, nil, map[string]*holder{}
-	if isInside && (full == s.skip || ignore.IsDependencyTree(name, has)) {
-		return
-	}
-	if f.ignored = isInside && (parent.ignored || parent.rules.Ignore(name, true)); has(".gitignore") || has(".git") {
+	if has(".gitignore") || has(".git") {
 		f.rules = f.rules.WithGits(os.DirFS(s.top), name)
 	}
+	if has(".git") {
+		repository, _ := gitdir.At(full) // if it is none, it has no settings
+		f.gitSettings = map[string]*stamp{filepath.Join(repository.Common, "config"): {}, filepath.Join(repository.Own, "config.worktree"): {}}
+	}
 	for _, entry := range entries {
-		child := path.Join(name, entry.Name())
-		if entry.IsDir() && entry.Name() != ".git" && (!isAbove || strings.HasPrefix(s.project+"/", child+"/")) {
-			f.subfolders = append(f.subfolders, child)
+		if entry.IsDir() && entry.Name() != ".git" {
+			f.subfolders = append(f.subfolders, path.Join(name, entry.Name()))
 		}
 	}
-	f.findHolders(name, entries, old)
+	f.findHolders(os.DirFS(s.top), name, entries)
 }
 
-// findHolders keeps what old knows of a file that is still of the same kind.
-func (f *folder) findHolders(name string, entries []fs.DirEntry, old map[string]*holder) {
-	// Of an ignored folder, which is mostly build output, only what is named for secrets is read.
-	forSecrets := f.ignored && credentialStem().MatchString(path.Base(name))
+func (f *folder) inherit(name string, parent *folder) {
+	f.ignored = parent.ignored || parent.rules.Ignore(name, true)
+	f.built = f.ignored && (parent.built || listed(builtFolders, path.Base(name)) || ignore.IsThirdPartyName(path.Base(name)))
+}
+
+// findHolders keeps what is known of a file that is still of the same kind.
+func (f *folder) findHolders(tree fs.FS, name string, entries []fs.DirEntry) {
+	old := f.files
+	f.files = map[string]*holder{}
 	for _, entry := range entries {
 		if entry.IsDir() {
 			continue
 		}
 		base, child := entry.Name(), path.Join(name, entry.Name())
 		kind := kindOf(child, true)
-		if kind != ordinary && !forSecrets && !f.rules.Ignore(child, false) {
+		if kind != ordinary && !f.takesForIgnored(child) {
 			kind = kindOf(child, false)
+		}
+		if entry.Type() == fs.ModeSymlink {
+			target, _ := fs.ReadLink(tree, child) // one that has gone leads to no secret
+			kind = max(kind, kindOf(target, false))
 		}
 		if known := old[base]; known != nil && known.kind == kind {
 			f.files[base] = known
@@ -168,6 +248,13 @@ func (f *folder) findHolders(name string, entries []fs.DirEntry, old map[string]
 	if len(f.files) > maxSettingsFiles {
 		maps.DeleteFunc(f.files, func(base string, file *holder) bool { return file.kind == settings && !IsFile(base) })
 	}
+}
+
+// takesForIgnored passes over most of an ignored folder, which is data or build output.
+func (f *folder) takesForIgnored(name string) bool {
+	own, base := strings.ToLower(path.Base(path.Dir(name))), strings.ToLower(path.Base(name))
+	isSettings := settingsStem().MatchString(base) || listed(settingsEndings, path.Ext(base)) || listed(settingsFolders, own)
+	return f.ignored && (credentialStem().MatchString(own) || !f.built && isSettings) || f.rules.Ignore(name, false)
 }
 
 // startOf returns nothing for what is no file that can be read. It follows a link, since projects share a .env that way.

@@ -72,7 +72,7 @@ func scanned(t *testing.T, files testkit.Files) *secret.Vault {
 
 func TestValuesAreMaskedAndComeBackAsTheyWere(t *testing.T) {
 	t.Parallel()
-	const ignored = "config/local.yml\nlocal_settings.py\nsecrets/\n"
+	const ignored = "config/local.yml\nlocal_settings.py\nsecrets/\ninstance/\ndist/\n"
 	for _, c := range []struct{ name, text, want string }{
 		{".env", "PORT=80\nDEBUG=true\nLEVEL=info\nAPI=http://localhost:3000/api\nTOKEN_TTL=60\nA_KEY=${B_KEY}\nEMPTY_SECRET=\n# Note: it's for tests\n", ""},
 		{".env", "DB_PASSWORD=" + password + " # mine\r\nPIN=4711\r\n", "DB_PASSWORD=[secret:DB_PASSWORD] # mine\r\nPIN=[secret:PIN]\r\n"},
@@ -92,6 +92,11 @@ func TestValuesAreMaskedAndComeBackAsTheyWere(t *testing.T) {
 		{"service-account.json", `{"type":"service_account","private_key":"` + strings.ReplaceAll(key, "\n", `\n`) + `"}`, `{"type":"service_account","private_key":"[secret:private_key]"}`},
 		{"config/local.yml", "host: db.corp\npassword: sword fish\napi_secret: |\n  " + random + "\nport: 1\n", "host: db.corp\npassword: [secret:password]\napi_secret: |\n  [secret:api_secret]\nport: 1\n"},
 		{"local_settings.py", "SECRET_KEY = 'a$b#c d!e'\nPASSWORD = read()\n", "SECRET_KEY = '[secret:SECRET_KEY]'\nPASSWORD = read()\n"},
+		{"instance/config.py", "SECRET_KEY = '" + password + "'\n", "SECRET_KEY = '[secret:SECRET_KEY]'\n"},
+		{"instance/prod/app.cfg", "password = " + password, "password = [secret:password]"},
+		{"dist/app/config.js", "password = '" + password + "'", ""},
+		{"ui/credentials.json", `{"password": "Enter your password", "secret": "Correct horse battery"}`, `{"password": "Enter your password", "secret": "[secret:secret]"}`},
+		{"locales/fr/credentials.json", `{"password": "Mot de passe"}`, ""},
 		{".env.example", "DB_PASSWORD=" + password, ""},
 		{"config/tracked.yml", "password: " + password, ""},
 		{"node_modules/a/.env", "DB_PASSWORD=" + password, ""},
@@ -134,8 +139,22 @@ func TestAScanFollowsChangesLinksAndTheRepositoryAbove(t *testing.T) {
 	testkit.Write(t, dir, testkit.Files{".env": "A_SECRET=other-one", "new/deep/.env": "D_SECRET=made-since"})
 	require.NoError(t, os.Symlink("../shared", filepath.Join(dir, ".env.local")))
 	require.NoError(t, vault.Scan(dir, ""))
-	assert.Equal(t, "[secret:TOP_SECRET] [secret:A_SECRET] [secret:A_SECRET:2] [secret:C_SECRET] [secret:D_SECRET] beside-it",
+	assert.Equal(t, "[secret:TOP_SECRET] [secret:A_SECRET] [secret:A_SECRET:2] [secret:C_SECRET] [secret:D_SECRET] [secret:B_SECRET]",
 		vault.Mask("above-it-1 first-one other-one by-a-link made-since beside-it"))
+}
+
+func TestAScanLearnsGitsLoginsAndLinksButNothingElseOfAHome(t *testing.T) {
+	top := testkit.Project(t, testkit.Files{
+		".git/HEAD": "", "app/code": "", "other/.env": "B_SECRET=beside-it", "main/.env": "C_SECRET=by-a-link",
+		".git/config": "[remote \"a\"]\n\turl = https://ann:" + password + "@host/a\n\tpushurl = https://" + random + "@host/a\n" +
+			"[http]\n\textraheader = AUTHORIZATION: basic " + keyLine + "\n",
+	})
+	t.Setenv("HOME", top)
+	vault, dir := secret.NewVault(), filepath.Join(top, "app")
+	require.NoError(t, os.Symlink("../main/.env", filepath.Join(dir, "shared")))
+	require.NoError(t, vault.Scan(dir, ""))
+	assert.Equal(t, "[secret:config] [secret:config:2] [secret:config:3] [secret:C_SECRET] beside-it",
+		vault.Mask(password+" "+random+" "+keyLine+" by-a-link beside-it"))
 }
 
 func TestAStoredTextIsKnownAgainWhateverWasRedacted(t *testing.T) {

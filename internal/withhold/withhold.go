@@ -4,12 +4,14 @@ package withhold
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/assay/assay/internal/ignore"
@@ -25,12 +27,17 @@ type Reason string
 // The reasons.
 const (
 	Ignored      Reason = "git ignores it"
+	WasIgnored   Reason = "git ignored it before the change"
 	HoldsSecrets Reason = "it holds secrets"
 )
 
 // Among returns those of the paths in dir that the last commit lacks, and that git ignores or that hold secrets.
 // HoldsSecrets may be nil. Where git cannot say, the folder's .gitignore files do.
 func Among(ctx context.Context, dir string, paths []string, holdsSecrets func(name string) bool) map[string]Reason {
+	return among(ctx, dir, Past{}, paths, holdsSecrets)
+}
+
+func among(ctx context.Context, dir string, past Past, paths []string, holdsSecrets func(name string) bool) map[string]Reason {
 	found := map[string]Reason{}
 	for folder, names := range byRepository(dir, paths) {
 		repo := filepath.Join(dir, folder)
@@ -38,18 +45,24 @@ func Among(ctx context.Context, dir string, paths []string, holdsSecrets func(na
 		if !answered {
 			ignored = byRules(repo, names)
 		}
+		wasIgnored := past.ignoredIn(dir, folder, names, answered)
 		var committed map[string]bool
+		lackedThen := sync.OnceValue(func() func(string) bool { return past.lacked(ctx, repo) })
 		for _, name := range names {
 			reason, whole := Ignored, path.Join(folder, name)
-			if !ignored[name] {
-				if reason = HoldsSecrets; holdsSecrets == nil || !holdsSecrets(whole) {
-					continue
-				}
+			switch {
+			case ignored[name]:
+			case wasIgnored[name]:
+				reason = WasIgnored
+			case holdsSecrets != nil && holdsSecrets(whole):
+				reason = HoldsSecrets
+			default:
+				continue
 			}
 			if answered && committed == nil {
 				committed, _ = git(ctx, repo, "", "ls-tree", "-r", "-z", "--name-only", "HEAD") // there may be no commit yet
 			}
-			if !committed[name] {
+			if !committed[name] || wasIgnored[name] && lackedThen()(name) {
 				found[whole] = reason
 			}
 		}
@@ -127,8 +140,10 @@ func git(ctx context.Context, dir, input string, args ...string) (map[string]boo
 	return names, err
 }
 
-func byRules(dir string, names []string) map[string]bool {
-	fsys, rules, ignored := os.DirFS(dir), map[string]ignore.Rules{}, map[string]bool{}
+func byRules(dir string, names []string) map[string]bool { return byRulesOf(os.DirFS(dir), names) }
+
+func byRulesOf(fsys fs.FS, names []string) map[string]bool {
+	rules, ignored := map[string]ignore.Rules{}, map[string]bool{}
 	for _, name := range names {
 		var inherited ignore.Rules
 		at := "."

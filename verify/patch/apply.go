@@ -8,11 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/assay/assay/snapshot"
+	"github.com/assay/assay/internal/gitpatch"
 	"github.com/assay/assay/verify/sandbox"
 )
 
@@ -126,46 +125,32 @@ func setKind(dir, name string, v version) error {
 }
 
 // Diff returns the change in its normal form, which is that of [snapshot.Snapshot.Patch]: patches with the same
-// effect give the same text, and git applies it. It fails for a file that such a diff only names.
+// effect give the same text, and git applies it. No file is only named, not even one that holds secrets. It fails
+// for a file larger than 8 MiB.
 func (c *Change) Diff(ctx context.Context) (string, error) {
-	temp, err := os.MkdirTemp("", "assay-patch-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(temp)
-	dir := filepath.Join(temp, "tree")
-	store, err := snapshot.Open(filepath.Join(temp, "state"))
-	if err = errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
-		return "", err
-	}
-	var start Change // only the files that change are laid out
-	var changes []snapshot.Change
+	var diff strings.Builder
 	for _, f := range c.files {
-		if changes = append(changes, f.change()); f.before.kind != absent {
-			start.files = append(start.files, &file{path: f.path, after: version{kind: f.before.kind, content: f.before.content}})
+		if max(len(f.before.content), len(f.after.content)) > gitpatch.MaxFile {
+			return "", fmt.Errorf("%q is larger than %d MiB", f.path, gitpatch.MaxFile>>20)
+		}
+		if err := cmp.Or(ctx.Err(), gitpatch.Write(&diff, f.path, f.before.inGit(), f.after.inGit())); err != nil {
+			return "", err
 		}
 	}
-	if err := start.applyToScratch(ctx, dir, nil); err != nil {
-		return "", err
-	}
-	before, err := store.Take(ctx, dir, snapshot.Options{})
-	if err != nil {
-		return "", err
-	}
-	if err := c.applyToScratch(ctx, dir, before.Preserve); err != nil {
-		return "", err
-	}
-	diff, err := before.Patch(ctx, dir, changes)
-	if omitted, ok := strings.CutPrefix(diff, "# "); ok {
-		omitted, _, _ = strings.Cut(omitted, "\n")
-		return "", errors.New(omitted)
-	}
-	return diff, err
+	return diff.String(), nil
 }
 
-func (c *Change) applyToScratch(ctx context.Context, dir string, beforeWrite func(string) error) error {
+func (v version) inGit() gitpatch.Version {
+	modes := [...]gitpatch.Mode{regular: gitpatch.File, executable: gitpatch.Executable, link: gitpatch.Link}
+	if v.kind == absent {
+		return gitpatch.Version{}
+	}
+	return gitpatch.Version{Mode: modes[v.kind], Content: v.content}
+}
+
+func (c *Change) applyToScratch(ctx context.Context, dir string) error {
 	// No command runs here, so there is none to confine.
-	ws, err := sandbox.Open(dir, sandbox.Options{Policy: sandbox.Policy{Unconfined: true}, Disposable: true, BeforeWrite: beforeWrite})
+	ws, err := sandbox.Open(dir, sandbox.Options{Policy: sandbox.Policy{Unconfined: true}, Disposable: true})
 	if err != nil {
 		return err
 	}

@@ -214,3 +214,15 @@ func FuzzRead(f *testing.F) {
 		require.Equal(t, "one\ntwo\nthree\n", string(project["n.txt"].Data))
 	})
 }
+
+func TestTheNormalFormQuotesPrivateFilesToo(t *testing.T) {
+	t.Parallel()
+	const login = "DB_PASSWORD=plum" + "Harbor71\n"
+	dir := testkit.Project(t, testkit.Files{".env": login + "PORT=1\n"})
+	hunk := "--- a/.env\n+++ b/.env\n@@ -1,2 +1,2 @@\n " + login + "-PORT=1\n+PORT=2\n"
+	change, err := check(os.DirFS(dir), hunk, nil)
+	require.NoError(t, err)
+	normal, err := change.Diff(t.Context())
+	require.NoError(t, err)
+	assert.Contains(t, normal, hunk)
+}

@@ -171,7 +171,7 @@ func (v *validator) judge(ctx context.Context, change *Change, opts verify.Optio
 		return nil, err
 	}
 	defer slot.Release() //nolint:errcheck // the next claim sweeps up what is left
-	if err := change.applyToScratch(ctx, dir, nil); err != nil {
+	if err := change.applyToScratch(ctx, dir); err != nil {
 		return nil, unwritable{err}
 	}
 	return verify.Change(ctx, v.baseline, dir, opts)

@@ -1,4 +1,5 @@
-package snapshot
+// Package gitpatch writes the difference between two versions of a file as git does.
+package gitpatch
 
 import (
 	"bytes"
@@ -15,68 +16,74 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-type gitMode string
+// MaxFile is the size of the largest file that a patch quotes.
+const MaxFile = 8 << 20
 
+// A Mode is what git knows of a file's type and permissions.
+type Mode string
+
+// The modes.
 const (
-	gitNothing    gitMode = ""
-	gitFile       gitMode = "100644"
-	gitExecutable gitMode = "100755"
-	gitLink       gitMode = "120000"
+	Nothing    Mode = ""
+	File       Mode = "100644"
+	Executable Mode = "100755"
+	Link       Mode = "120000"
 )
 
-// A version is one side of a diff. The zero value means that there is no file.
-type version struct {
-	mode    gitMode
-	content []byte
+// A Version is one side of a diff. The zero value means that there is no file.
+type Version struct {
+	Mode    Mode
+	Content []byte
 }
 
 // id is git's name for the content, without which it applies no binary patch.
-func (v version) id() string {
+func (v Version) id() string {
 	digest := sha1.New()
-	if v.mode == gitNothing {
+	if v.Mode == Nothing {
 		return strings.Repeat("0", 2*digest.Size())
 	}
-	fmt.Fprintf(digest, "blob %d\x00", len(v.content))
-	digest.Write(v.content)
+	fmt.Fprintf(digest, "blob %d\x00", len(v.Content))
+	digest.Write(v.Content)
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-func (v version) isBinary() bool { return bytes.IndexByte(v.content, 0) >= 0 }
+func (v Version) isBinary() bool { return bytes.IndexByte(v.Content, 0) >= 0 }
 
-func writeDiff(out *strings.Builder, path string, before, after version) error {
-	sameContent := bytes.Equal(before.content, after.content)
-	if sameContent && before.mode == after.mode {
+// Write adds to out the diff that turns one version of a path into another, if they differ.
+func Write(out *strings.Builder, path string, before, after Version) error {
+	sameContent := bytes.Equal(before.Content, after.Content)
+	if sameContent && before.Mode == after.Mode {
 		return nil
 	}
-	if before.mode != gitNothing && after.mode != gitNothing && (before.mode == gitLink) != (after.mode == gitLink) {
+	if before.Mode != Nothing && after.Mode != Nothing && (before.Mode == Link) != (after.Mode == Link) {
 		// Git changes a type by deleting and creating.
-		return errors.Join(writeDiff(out, path, before, version{}), writeDiff(out, path, version{}, after))
+		return errors.Join(Write(out, path, before, Version{}), Write(out, path, Version{}, after))
 	}
-	from, to := quoteName("a/"+path), quoteName("b/"+path)
+	from, to := Quote("a/"+path), Quote("b/"+path)
 	fmt.Fprintf(out, "diff --git %s %s\n", from, to)
 	unchangedMode := ""
 	switch {
-	case before.mode == gitNothing:
+	case before.Mode == Nothing:
 		from = "/dev/null"
-		fmt.Fprintf(out, "new file mode %s\n", after.mode)
-	case after.mode == gitNothing:
+		fmt.Fprintf(out, "new file mode %s\n", after.Mode)
+	case after.Mode == Nothing:
 		to = "/dev/null"
-		fmt.Fprintf(out, "deleted file mode %s\n", before.mode)
-	case before.mode != after.mode:
-		fmt.Fprintf(out, "old mode %s\nnew mode %s\n", before.mode, after.mode)
+		fmt.Fprintf(out, "deleted file mode %s\n", before.Mode)
+	case before.Mode != after.Mode:
+		fmt.Fprintf(out, "old mode %s\nnew mode %s\n", before.Mode, after.Mode)
 	default:
-		unchangedMode = " " + string(after.mode)
+		unchangedMode = " " + string(after.Mode)
 	}
 	if sameContent {
 		return nil
 	}
 	if before.isBinary() || after.isBinary() {
 		fmt.Fprintf(out, "index %s..%s%s\nGIT binary patch\n", before.id(), after.id(), unchangedMode)
-		return errors.Join(writeLiteral(out, after.content), writeLiteral(out, before.content))
+		return errors.Join(writeLiteral(out, after.Content), writeLiteral(out, before.Content))
 	}
 	fmt.Fprintf(out, "index %.12s..%.12s%s\n", before.id(), after.id(), unchangedMode)
-	old := string(before.content)
-	hunks, err := udiff.ToUnified(from, to, old, udiff.Lines(old, string(after.content)), udiff.DefaultContextLines)
+	old := string(before.Content)
+	hunks, err := udiff.ToUnified(from, to, old, udiff.Lines(old, string(after.Content)), udiff.DefaultContextLines)
 	out.WriteString(hunks)
 	return err
 }
@@ -112,8 +119,8 @@ func writeLiteral(out *strings.Builder, content []byte) error {
 	return nil
 }
 
-// quoteName writes a name so that git reads back the same bytes and a terminal shows them as text.
-func quoteName(name string) string {
+// Quote writes a name so that git reads back the same bytes and a terminal shows them as text.
+func Quote(name string) string {
 	var quoted strings.Builder
 	for rest := name; rest != ""; {
 		r, size := utf8.DecodeRuneInString(rest)
