@@ -144,9 +144,7 @@ func (w *Workspace) hide(c *Confinement, own, host places) {
 		secrets = append(secrets, own.credentials()...)
 	}
 	around := w.surroundings()
-	for _, relative := range around.relatives {
-		secrets = append(secrets, matching(relative, ".env", ".env.*", ".envrc")...)
-	}
+	secrets = append(secrets, around.secrets...)
 	opened := resolveAll(slices.Concat(w.opts.Readable, w.opts.Writable))
 	secrets = slices.DeleteFunc(resolveAll(secrets), func(path string) bool { return slices.Contains(opened, path) })
 	if others := filepath.Dir(c.Private); !coveredBy(c.Writable, others) { // else nothing new could be made in a writable /tmp

@@ -66,7 +66,8 @@ func TestWhatAProjectPointsToIsSeen(t *testing.T) {
 	m := newMachine(t)
 	testkit.Write(t, m.path("home"), testkit.Files{
 		"repo/README": "", "repo/app/go.mod": "module app\nreplace lib => ../../lib\nreplace keys => ../../keys\n",
-		"lib/go.mod": "module lib\nreplace deep => " + m.path("home/deep"), "lib/.env": "hunter2", "deep/go.mod": "module deep", "keys/id": "hunter2",
+		"lib/go.mod": "module lib\nreplace deep => " + m.path("home/deep"), "lib/.env": "hunter2", "lib/cmd/api/.env": "hunter2",
+		"deep/go.mod": "module deep", "keys/id": "hunter2",
 		"unrelated/go.mod": "hunter2", "checks/accept.sh": "true", "checks/other": "hunter2",
 	})
 	testkit.Shell(t, m.path("home/repo"), testkit.Commit)

@@ -36,7 +36,7 @@ var (
 type surroundings struct {
 	repository gitdir.Repository // zero if there is none
 	needed     []string
-	relatives  []string // other projects among needed, whose own secrets stay hidden
+	secrets    []string // the .env files of other projects among needed
 }
 
 func (w *Workspace) survey() (s surroundings) {
@@ -44,7 +44,9 @@ func (w *Workspace) survey() (s surroundings) {
 	tooWide := func(dir string) bool {
 		return slices.ContainsFunc(personal, func(folder string) bool { return covers(dir, folder) })
 	}
-	for i, dir := range append([]string{w.dir}, resolveAll(w.opts.Protected)...) {
+	own := append([]string{w.dir}, resolveAll(w.opts.Protected)...)
+	var relatives []string
+	for i, dir := range own {
 		repository, ok := gitdir.Around(dir)
 		// A repository of dotfiles holds the whole home, and a copy has nothing to do with one around the state folder.
 		if ok && (repository.Top == dir || !tooWide(repository.Top) && coveredBy(w.hidden, dir) == coveredBy(w.hidden, repository.Top)) {
@@ -54,15 +56,19 @@ func (w *Workspace) survey() (s surroundings) {
 			}
 		}
 		s.needed = slices.Concat(s.needed, foundAbove(dir), linkedDependencies(dir))
-		s.relatives = append(s.relatives, relativesOf(dir, tooWide)...)
+		relatives = append(relatives, relativesOf(dir, tooWide)...)
 		for _, script := range w.opts.HostScripts {
 			for _, path := range pathsIn(strings.ReplaceAll(script, " ~/", " "+os.Getenv("HOME")+"/"), dir) {
 				s.needed = append(s.needed, neededBy(path)...)
 			}
 		}
 	}
-	s.relatives = slices.DeleteFunc(s.relatives, func(dir string) bool { return coveredBy(s.needed, dir) })
-	s.needed = append(s.needed, s.relatives...)
+	for _, relative := range relatives {
+		if !coveredBy(s.needed, relative) {
+			s.needed, s.secrets = append(s.needed, relative), append(s.secrets, matching(relative, ".env*", "*/.env*", "*/*/.env*")...)
+		}
+	}
+	s.secrets = slices.DeleteFunc(resolveAll(s.secrets), func(file string) bool { return coveredBy(own, file) })
 	return s
 }
 
