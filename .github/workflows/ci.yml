@@ -13,6 +13,10 @@ jobs:
   checks:
     runs-on: ubuntu-24.04 # it has Rust, Node.js, Python, a JDK, Maven and Chromium
     timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [run, stress, vulnerabilities]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -25,8 +29,7 @@ jobs:
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 # or Ubuntu refuses bubblewrap its namespaces
-      - run: .ci/run
-      - run: .ci/vulnerabilities
+      - run: .ci/${{ matrix.script }}
 
   macos:
     runs-on: macos-15
