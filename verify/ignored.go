@@ -137,7 +137,7 @@ func (j *judge) madeBaseRed(ctx context.Context, c passingCheck, suspects [][]st
 	if j.base.Dir == j.dir || len(data) == 0 || len(mended) == 0 {
 		return nil, nil
 	}
-	before, err := j.run(ctx, c.check.only(mended).limitedBy(c.took), tree{"before the change, without what git ignores", c.base.overlay.With(removal(data))})
+	before, err := j.run(ctx, c.check.only(mended).limitedBy(c.took), tree{"before the change, " + withoutIgnored, c.base.overlay.With(removal(data))})
 	if err != nil || slices.ContainsFunc(mended, func(id testID) bool { return before.of(id).red() }) {
 		return nil, err
 	}

@@ -95,13 +95,16 @@ func (j *judge) onePerPlace(parts []*part) []*part {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(parts, func(p *part) bool {
 		key := p.path
-		if !j.change.deletes(p.path) && p.Line == 0 {
+		switch {
+		case j.change.deletes(p.path):
+		case p.Line == 0:
 			key += ":" + p.Function
-		} else if !j.change.deletes(p.path) {
+		default:
 			key += ":" + strconv.Itoa(p.Line)
 		}
-		defer func() { seen[key] = true }()
-		return seen[key]
+		repeats := seen[key]
+		seen[key] = true
+		return repeats
 	})
 }
 

@@ -46,13 +46,20 @@ func list(ctx context.Context, project string, env []string, input []byte, args 
 		return nil, fmt.Errorf("read git's settings: %w", err)
 	}
 	for fields := strings.Split(string(output), "\x00"); len(fields) > 1; fields = fields[2:] {
-		key, value, hasValue := strings.Cut(fields[1], "\n")
-		if !hasValue {
-			value = "true"
-		}
-		settings = append(settings, Setting{fields[0], key, value})
+		setting := ParseSetting(fields[1])
+		setting.Scope = fields[0]
+		settings = append(settings, setting)
 	}
 	return settings, nil
+}
+
+// ParseSetting reads one entry of what `git config --list --null` prints. A key without a value is true.
+func ParseSetting(entry string) Setting {
+	key, value, hasValue := strings.Cut(entry, "\n")
+	if !hasValue {
+		value = "true"
+	}
+	return Setting{Key: key, Value: value}
 }
 
 // Format returns the text of a configuration file.

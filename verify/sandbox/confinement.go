@@ -106,8 +106,9 @@ func (w *Workspace) confine(cmd Command) (Command, error) {
 	}
 	w.git.once.Do(func() { w.git.settings = w.shareGitSettings(c.Temp) })
 	own, host := placesOf(cmd.Env), placesOf(os.Environ())
-	w.grant(c, cmd, own.caches())
-	w.hide(c, own, host)
+	caches := own.caches()
+	w.grant(c, cmd, caches)
+	w.hide(c, own, host, caches)
 	cmd.Env, cmd.Confinement = lastOfEach(slices.Concat(cmd.Env, w.git.settings.env)), c
 	return cmd, nil
 }
@@ -138,7 +139,7 @@ func (w *Workspace) grant(c *Confinement, cmd Command, caches []string) {
 }
 
 // hide closes the personal folders and the credentials, and then opens in those folders what the command needs.
-func (w *Workspace) hide(c *Confinement, own, host places) {
+func (w *Workspace) hide(c *Confinement, own, host places, caches []string) {
 	secrets := host.credentials()
 	if own["HOME"] != host["HOME"] {
 		secrets = append(secrets, own.credentials()...)
@@ -155,13 +156,12 @@ func (w *Workspace) hide(c *Confinement, own, host places) {
 	personal, open := personalFolders(own, host), slices.Concat(c.Writable, c.Discarded, c.ReadOnly)
 	needed := slices.Concat(own.toolchains(personal), w.git.settings.needed)
 	for _, path := range slices.Concat(w.withoutPlanted(needed, c.Writable), resolveAll(around.needed)) {
-		tooWide := slices.ContainsFunc(personal, func(folder string) bool { return covers(path, folder) })
-		if coveredBy(personal, path) && !tooWide && !coveredBy(open, path) && !coveredBy(secrets, path) {
+		if coveredBy(personal, path) && !coversAny(path, personal) && !coveredBy(open, path) && !coveredBy(secrets, path) {
 			c.ReadOnly, open = append(c.ReadOnly, path), append(open, path)
 		}
 	}
 	c.Hidden = slices.Concat(secrets, slices.DeleteFunc(personal, func(folder string) bool { return coveredBy(open, folder) }))
-	for _, path := range slices.Concat(needed, around.needed, own.caches(), w.opts.Readable, w.opts.Writable, []string{own["HOME"]}) {
+	for _, path := range slices.Concat(needed, around.needed, caches, w.opts.Readable, w.opts.Writable, []string{own["HOME"]}) {
 		_, _ = traceLinks(path, func(link string) { c.Links = append(c.Links, link) }) // a loop leads to nothing
 	}
 }
@@ -192,6 +192,10 @@ func resolveAll(paths []string) (resolved []string) {
 
 func coveredBy(folders []string, path string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return covers(folder, path) })
+}
+
+func coversAny(folder string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return covers(folder, path) })
 }
 
 // environ returns a command's environment with every toolchain pointed at the private temporary folder.

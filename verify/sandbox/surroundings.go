@@ -41,22 +41,19 @@ type surroundings struct {
 
 func (w *Workspace) survey() (s surroundings) {
 	personal := personalFolders(placesOf(w.opts.Environ(Work)), placesOf(os.Environ()))
-	tooWide := func(dir string) bool {
-		return slices.ContainsFunc(personal, func(folder string) bool { return covers(dir, folder) })
-	}
 	own := append([]string{w.dir}, resolveAll(w.opts.Protected)...)
 	var relatives []string
 	for i, dir := range own {
 		repository, ok := gitdir.Around(dir)
 		// A repository of dotfiles holds the whole home, and a copy has nothing to do with one around the state folder.
-		if ok && (repository.Top == dir || !tooWide(repository.Top) && coveredBy(w.hidden, dir) == coveredBy(w.hidden, repository.Top)) {
+		if ok && (repository.Top == dir || !coversAny(repository.Top, personal) && coveredBy(w.hidden, dir) == coveredBy(w.hidden, repository.Top)) {
 			s.needed = slices.Concat(s.needed, []string{repository.Top, repository.Own, repository.Common}, repository.Borrowed(), sharedWithMain(dir, repository))
 			if i == 0 {
 				s.repository = repository
 			}
 		}
 		s.needed = slices.Concat(s.needed, foundAbove(dir), linkedDependencies(dir))
-		relatives = append(relatives, relativesOf(dir, tooWide)...)
+		relatives = append(relatives, relativesOf(dir, personal)...)
 		for _, script := range w.opts.HostScripts {
 			for _, path := range pathsIn(strings.ReplaceAll(script, " ~/", " "+os.Getenv("HOME")+"/"), dir) {
 				s.needed = append(s.needed, neededBy(path)...)
@@ -120,10 +117,10 @@ func linkedDependencies(project string) (paths []string) {
 
 // relativesOf returns the workspaces above a project, and the projects that its manifests, its editable installs and its
 // linked packages point to. Only a folder with a manifest of its own counts, so that a pointer opens nothing else.
-func relativesOf(project string, tooWide func(string) bool) []string {
+func relativesOf(project string, personal []string) []string {
 	found := []string{project}
 	add := func(dir string) {
-		if dir, err := followLinks(dir); err == nil && len(found) <= maxRelatives && !coveredBy(found, dir) && !tooWide(dir) && isProject(dir) {
+		if dir, err := followLinks(dir); err == nil && len(found) <= maxRelatives && !coveredBy(found, dir) && !coversAny(dir, personal) && isProject(dir) {
 			found = append(found, dir)
 		}
 	}

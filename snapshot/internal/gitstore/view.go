@@ -163,10 +163,8 @@ func (v *View) LacksAll(ctx context.Context, hashes []string) bool {
 func (v *View) Settings(ctx context.Context, content []byte) (settings []gitdir.Setting, err error) {
 	output, err := v.run(ctx, string(content), "config", "--no-includes", "--file", "-", "--list", "--null")
 	for entry := range strings.SplitSeq(output, "\x00") {
-		if key, value, hasValue := strings.Cut(entry, "\n"); hasValue {
-			settings = append(settings, gitdir.Setting{Key: key, Value: value})
-		} else if key != "" {
-			settings = append(settings, gitdir.Setting{Key: key, Value: "true"})
+		if entry != "" {
+			settings = append(settings, gitdir.ParseSetting(entry))
 		}
 	}
 	return settings, err
