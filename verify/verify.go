@@ -86,3 +86,24 @@ func Failing(ctx context.Context, base Base, dir string, opts Options) ([]Eviden
 	}
 	return failing, nil
 }
+
+// FirstFailing names the first acceptance check that fails on base, or returns "". It runs no other check.
+func FirstFailing(ctx context.Context, base Base, dir string, opts Options) (string, error) {
+	opts.AffectedOnly = false
+	h, err := openHarness(ctx, base, dir, opts)
+	if err != nil {
+		return "", err
+	}
+	defer h.close()
+	for _, c := range h.checks {
+		if !c.accepts {
+			continue
+		}
+		if before, _, err := h.runOnBase(ctx, c); err != nil {
+			return "", err
+		} else if before.status().red() {
+			return c.name, nil
+		}
+	}
+	return "", nil
+}
