@@ -56,10 +56,10 @@ type job struct {
 
 // notes are what the models are told beside their prompts.
 type notes struct {
-	briefing   string         // what every session starts with
-	essentials string         // the briefing without what was retrieved
-	retrieved  []Hit          // all that some prompt has had
-	journal    []journalEntry // what has happened since
+	briefing   string             // what every session starts with
+	essentials string             // the briefing without what was retrieved
+	retrieved  []briefing.Excerpt // all that some prompt has had
+	journal    []journalEntry     // what has happened since
 }
 
 // A journalEntry is news for every session but the one that it came from.
@@ -261,17 +261,16 @@ func (j *job) state(ctx context.Context) string {
 
 // brief writes the briefing with which every session starts.
 func (j *job) brief(ctx context.Context) error {
-	project, err := briefing.Survey(j.dir.Files(), j.dir.Path(), j.events.warnOnce)
+	opts := briefing.Options{Suites: j.task.Verify.Suites, Window: j.team.window() * clip.BytesPerToken, Warn: j.events.warnOnce}
+	project, err := briefing.Survey(j.dir.Files(), j.dir.Path(), opts)
 	if err != nil {
 		return fmt.Errorf("looking over the project: %w", err)
 	}
-	project.Instructions = clip.Middle(project.Instructions, j.team.window()*clip.BytesPerToken/8)
-	project.Memory = clip.Middle(project.Memory, j.team.window()*clip.BytesPerToken/16)
 	content := struct {
 		*briefing.Project
 		Task         string
 		Accept, Edit []string
-		Hits         []Hit
+		Hits         []briefing.Excerpt
 	}{Project: project, Task: j.task.Prompt, Accept: j.task.checks().Accept, Edit: j.task.Edit}
 	j.notes.essentials = prompts.Render("briefing", content)
 	content.Hits = j.retrieve(ctx, "", j.task.Prompt)
@@ -290,7 +289,7 @@ func (j *job) recap(ctx context.Context, asked string) string {
 
 // retrieve returns as many new hits as fit into their share of the window: a quarter for the
 // briefing, and a quarter of that for anything later.
-func (j *job) retrieve(ctx context.Context, purpose, text string) []Hit {
+func (j *job) retrieve(ctx context.Context, purpose, text string) []briefing.Excerpt {
 	if j.team.retriever == nil {
 		return nil
 	}
@@ -307,15 +306,28 @@ func (j *job) retrieve(ctx context.Context, purpose, text string) []Hit {
 		j.events.warnOnce("going on without retrieval: " + err.Error())
 		return nil
 	}
-	var kept []Hit
+	var kept []briefing.Excerpt
 	room := query.MaxTokens * clip.BytesPerToken
 	for _, hit := range hits {
-		if size := len(hit.Path) + len(hit.Text); size <= room && !slices.Contains(j.notes.retrieved, hit) {
-			kept, j.notes.retrieved = append(kept, hit), append(j.notes.retrieved, hit)
-			room -= size
+		for _, part := range j.notes.unseen(hit) {
+			if size := len(part.Path) + len(part.Text); size <= room {
+				kept, j.notes.retrieved = append(kept, part), append(j.notes.retrieved, part)
+				room -= size
+			}
 		}
 	}
 	return kept
+}
+
+// unseen returns the parts of a hit that no prompt has had. Of an earlier attempt's hits, only the journal is left.
+func (n *notes) unseen(hit Hit) []briefing.Excerpt {
+	if briefing.Covers(hit.Path) {
+		return nil
+	}
+	return slices.DeleteFunc(briefing.Excerpt(hit).Without(n.retrieved), func(part briefing.Excerpt) bool {
+		_, shown, _ := strings.Cut(prompts.Render("hits", []briefing.Excerpt{part}), "\n") // without the heading of them all
+		return slices.ContainsFunc(n.journal, func(entry journalEntry) bool { return strings.Contains(entry.text, shown) })
+	})
 }
 
 // noteRelevant adds to the journal what the Retriever has for a later stage.

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/engine/prompts"
@@ -144,8 +144,10 @@ func (o *taskOptions) checkPipeline(stages []Stage) error {
 }
 
 // WriteContract returns the stage in which the [ContractWriter] writes tests from the task alone, which the workers
-// never see. It should come first, and must come before any change. It does nothing if the host gave a contract, or an acceptance check that the
-// work could turn green. A test of the project's that fails is no such check: it may have nothing to do with the task.
+// never see. It should come first, and must come before any change. It does nothing if the host gave a contract, or an acceptance
+// check that the work could turn green. A test of the project's that fails is no such check: it may have nothing to do with the task.
+//
+// The acceptance checks get five seconds' start on the writer, which is stopped as soon as one is known to fail.
 func WriteContract() Stage { return builtin(stageContract, writeContract) }
 
 // draftArgs are a contract's tests, as its writer gives them.
@@ -176,9 +178,6 @@ func writeContract(ctx context.Context, run *Run) error {
 	if _, ok := run.Role(ContractWriter); !ok || !mayWriteContract(checks) {
 		return nil
 	}
-	if needed, err := needsContract(ctx, run, base, dir, checks); !needed {
-		return err
-	}
 	take := func(contract *verify.Contract) error {
 		err := run.SetContract(ctx, contract)
 		if errors.Is(err, ErrContractTooLate) {
@@ -187,35 +186,66 @@ func writeContract(ctx context.Context, run *Run) error {
 		}
 		return err
 	}
-	return askForContract(ctx, run, take, tryTool("Run tests on a copy of the project as it is now, before you hand them in.",
+	try := tryTool("Run tests on a copy of the project as it is now, before you hand them in.",
 		func(ctx context.Context, contract *verify.Contract) (verify.Status, string, error) {
 			return contract.Try(ctx, base, dir, checks)
-		}))
+		})
+	return unlessACheckFails(ctx, run, base, dir, checks, func(ctx context.Context) error {
+		return askForContract(ctx, run, prompts.Text("contract"), take, try)
+	})
 }
 
 func mayWriteContract(checks verify.Options) bool {
 	return checks.Contract == nil && checks.Policy.Mode != sandbox.Plan
 }
 
-// needsContract reports whether the host gave no acceptance check that fails on base. It notes all checks that do.
-func needsContract(ctx context.Context, run *Run, base verify.Base, dir string, checks verify.Options) (bool, error) {
-	run.Emit(Event{Text: "Running the checks before any change"})
-	failing, err := verify.Failing(ctx, base, dir, checks)
-	if err != nil {
-		return false, &verdictError{err}
+// headStart is how long the acceptance checks may run on the base before the model is asked.
+const headStart = 5 * time.Second
+
+// unlessACheckFails calls write unless an acceptance check fails on base, which it notes. Checks that are slow go on
+// beside write, until either has an answer.
+func unlessACheckFails(ctx context.Context, run *Run, base verify.Base, dir string, checks verify.Options, write func(context.Context) error) error {
+	if len(checks.Accept)+len(checks.Checks)+len(checks.Live) == 0 {
+		return write(ctx)
 	}
-	var names []string
-	for _, check := range failing {
-		names = append(names, check.Name)
+	run.Emit(Event{Text: "Running the acceptance checks before any change"})
+	checks.OnProgress = nil // it would cut into the writer's words
+	racing, stop := context.WithCancel(ctx)
+	defer stop()
+	var (
+		failing            string
+		checkErr, writeErr error
+	)
+	checked := make(chan struct{})
+	go func() {
+		defer close(checked)
+		defer recoverAs(&checkErr)
+		if failing, checkErr = verify.FirstFailing(racing, base, dir, checks); racing.Err() != nil {
+			checkErr = nil
+		} else if failing != "" || checkErr != nil {
+			stop()
+		}
+	}()
+	select {
+	case <-checked:
+	case <-time.After(headStart):
 	}
-	if len(names) > 0 {
-		run.Note(prompts.Render("failing", clip.List(slices.Compact(names), maxListed)))
+	if racing.Err() == nil {
+		writeErr = write(racing)
 	}
-	return !slices.ContainsFunc(failing, func(check verify.Evidence) bool { return check.Source == verify.SourceAcceptance }), nil
+	stop()
+	switch <-checked; {
+	case checkErr != nil:
+		return &verdictError{checkErr}
+	case failing != "":
+		run.Note(prompts.Render("failing", failing))
+		return context.Cause(ctx) // a fault of the writer's no longer matters
+	}
+	return cmp.Or(writeErr, context.Cause(ctx))
 }
 
 // askForContract consults the writer. Take is not called if it hands in no tests.
-func askForContract(ctx context.Context, run *Run, take func(*verify.Contract) error, more ...Tool) error {
+func askForContract(ctx context.Context, run *Run, prompt string, take func(*verify.Contract) error, more ...Tool) error {
 	run.Emit(Event{Text: "Writing tests from the task"})
 	submit := submitTool("submit_contract", "Hand in the tests.", func(in contractArgs) error {
 		if len(in.Files) == 0 {
@@ -225,7 +255,7 @@ func askForContract(ctx context.Context, run *Run, take func(*verify.Contract) e
 		contract.Supersedes = in.Supersedes
 		return take(contract)
 	})
-	return run.Consult(ctx, Profile{Name: ContractWriter}, prompts.Text("contract"), submit, more...)
+	return run.Consult(ctx, Profile{Name: ContractWriter}, prompt, submit, more...)
 }
 
 func tryTool(doc string, try func(context.Context, *verify.Contract) (verify.Status, string, error)) Tool {

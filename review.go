@@ -184,25 +184,24 @@ func writeBlindContract(ctx context.Context, j *job, writer Profile, base verify
 	}
 	defer blind.dir.Close()
 	run := newRun(blind, &taskOptions{})
-	if needed, err := needsContract(ctx, run, base, j.dir.Path(), j.checks); !needed {
-		return err
-	}
-	if err := blind.brief(ctx); err != nil {
-		return err
-	}
-	var more []Tool
-	if why := view.CanTry(); why != nil {
-		j.events.warn("the contract's writer cannot try its tests, since a command could read the change", why)
-	} else {
-		more = append(more, tryTool("Run tests on a copy of the project before you hand them in. It has no network, no repository and no file that git ignores.", view.Try))
-	}
-	return askForContract(ctx, run, func(contract *verify.Contract) error {
-		err := contract.Validate(blind.dir.Workspace.FS())
-		if err == nil {
-			j.checks.Contract = contract
+	return unlessACheckFails(ctx, run, base, j.dir.Path(), j.checks, func(ctx context.Context) error {
+		if err := blind.brief(ctx); err != nil {
+			return err
 		}
-		return err
-	}, more...)
+		var more []Tool
+		if why := view.CanTry(); why != nil {
+			j.events.warn("the contract's writer cannot try its tests, since a command could read the change", why)
+		} else {
+			more = append(more, tryTool("Run tests on a copy of the project before you hand them in. It has no network, no repository and no file that git ignores.", view.Try))
+		}
+		return askForContract(ctx, run, prompts.Text("contract"), func(contract *verify.Contract) error {
+			err := contract.Validate(blind.dir.Workspace.FS())
+			if err == nil {
+				j.checks.Contract = contract
+			}
+			return err
+		}, more...)
+	})
 }
 
 // blindJob returns a job for the writer of task's contract, on j's budget and events. It has no folder yet, and is not closed.

@@ -35,7 +35,7 @@ func TestAFixIsVerifiedAndCanBeUndone(t *testing.T) {
 	assert.Equal(t, []snapshot.Change{{Path: "calc.go", Kind: snapshot.Modified}}, result.Files)
 	assert.Contains(t, result.Patch, "+\treturn a + b\n")
 	assert.Contains(t, heard(t, model, "submit_plan"), "Languages: Go")
-	assert.Contains(t, heard(t, model, "write_file"), "fail before any change, which may or may not be related to the task: TestAdd")
+	assert.Contains(t, heard(t, model, "write_file"), "Tests: `go test ./...`")
 
 	assert.Equal(t, assay.EventStarted, tr.events[0].Kind)
 	assert.Same(t, result, tr.events[len(tr.events)-1].Result)

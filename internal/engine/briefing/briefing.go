@@ -6,52 +6,57 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
-	"github.com/assay/assay/internal/runners"
-	"github.com/assay/assay/internal/textfile"
+	"github.com/assay/assay/verify"
 )
 
 // Bounds that keep a summary near a thousand tokens, plus the project's instructions.
 const (
-	maxLanguages    = 5
-	maxListed       = 8
-	maxLayoutLines  = 40
-	maxInstructions = 16_000
-	maxFileRead     = 4 << 20
-)
-
-const (
-	instructionsFile = "AGENTS.md"
-	memoryFile       = ".assay/memory.md"
+	maxLanguages   = 5
+	maxListed      = 8
+	maxLayoutLines = 40
+	maxInstructed  = 30 // folders
 )
 
 // A Project is what is worth knowing before the first file is read.
 type Project struct {
 	Languages        []string // commonest first
 	Frameworks       []string
-	Tests            []string // commands, with the folder to run them in
+	Suites           []Suite
 	Layout           []string // one line for each entry at the root
-	Instructions     string   // the root's AGENTS.md
+	InstructionsFile string   // the root's AGENTS.md, or what stands in for it
+	Instructions     string
 	MoreInstructions []string // the paths of those below it
 	Memory           string   // what the team wants every run to know
 	Skills           []Skill
 }
 
+// Options say what a briefing is for.
+type Options struct {
+	Suites []verify.Suite // the host's, in place of those that would be found
+	Window int            // of the model, in bytes
+	// Warn is told of each file of instructions that the model does not get in full.
+	Warn func(text string)
+}
+
 // Survey looks over tree, which holds the files of the folder dir without its dependency trees.
-// Warn is told of each file of instructions that cannot be read in full.
-func Survey(tree fs.FS, dir string, warn func(text string)) (*Project, error) {
-	project := &Project{Instructions: clip.Middle(readInstructions(tree, instructionsFile, warn), maxInstructions)}
-	project.Memory, project.Skills = clip.Middle(readInstructions(tree, memoryFile, warn), maxInstructions), skills(tree, warn)
+func Survey(tree fs.FS, dir string, opts Options) (*Project, error) {
+	project := &Project{}
+	for _, name := range instructionFiles() {
+		if project.Instructions == "" {
+			project.InstructionsFile, project.Instructions = name, quote(tree, name, opts.Window/8, opts.Warn)
+		}
+	}
+	project.Memory, project.Skills = quote(tree, memoryFile, opts.Window/16, opts.Warn), skills(tree, opts.Warn)
 	languages, frameworks, filesBelow := map[string]int{}, map[string]int{}, map[string]int{}
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		top, _, nested := strings.Cut(name, "/")
+		top, _, _ := strings.Cut(name, "/")
 		filesBelow[top]++
 		if language := languageOf(name); language != "" {
 			languages[language]++
@@ -59,7 +64,7 @@ func Survey(tree fs.FS, dir string, warn func(text string)) (*Project, error) {
 		for _, framework := range frameworksIn(tree, name) {
 			frameworks[framework]++
 		}
-		if nested && entry.Name() == instructionsFile && len(project.MoreInstructions) < maxListed {
+		if instructs(tree, name) {
 			project.MoreInstructions = append(project.MoreInstructions, name)
 		}
 		return nil
@@ -67,11 +72,15 @@ func Survey(tree fs.FS, dir string, warn func(text string)) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	if all := project.MoreInstructions; len(all) > maxInstructed {
+		opts.Warn(fmt.Sprintf("the model is told of the instructions of %d folders, and not of %s", maxInstructed, clip.List(all[maxInstructed:], maxListed)))
+		project.MoreInstructions = all[:maxInstructed]
+	}
 	project.Languages, project.Frameworks = commonest(languages, maxLanguages), commonest(frameworks, maxListed)
 	if project.Layout, err = layout(tree, filesBelow); err != nil {
 		return nil, err
 	}
-	project.Tests, err = testCommands(tree, dir)
+	project.Suites, err = suites(tree, dir, opts.Suites)
 	return project, err
 }
 
@@ -110,44 +119,4 @@ func layout(tree fs.FS, filesBelow map[string]int) ([]string, error) {
 		folders = append(folders, clip.List(files, maxLayoutLines))
 	}
 	return folders, nil
-}
-
-func testCommands(tree fs.FS, dir string) ([]string, error) {
-	suites, err := runners.Discover(tree, dir)
-	var commands []string
-	for _, suite := range suites[:min(len(suites), maxListed)] {
-		command := "`" + suite.Command + "`"
-		if path.Clean(suite.Dir) != "." {
-			command += " in " + suite.Dir
-		}
-		commands = append(commands, command)
-	}
-	return commands, err
-}
-
-// readText returns a file's text, or nothing if it is missing, huge or binary.
-func readText(tree fs.FS, name string) string {
-	text, _ := textfile.Read(tree, name, maxFileRead)
-	return text
-}
-
-// readInstructions returns what can be read of a file that is meant for the model, if there is one.
-func readInstructions(tree fs.FS, name string, warn func(string)) string {
-	info, err := fs.Stat(tree, name)
-	if err != nil || info.IsDir() {
-		return ""
-	}
-	var data []byte
-	if info.Size() > maxFileRead {
-		err = fmt.Errorf("it is larger than %d MiB", maxFileRead>>20)
-	} else if data, err = fs.ReadFile(tree, name); err == nil {
-		err = textfile.Check(data)
-	}
-	text, _ := textfile.Decode(data)
-	if err != nil && text == "" {
-		warn(fmt.Sprintf("%s is left out: %v", name, err))
-	} else if err != nil {
-		warn(fmt.Sprintf("%s is read only in part: %v", name, err))
-	}
-	return strings.TrimSpace(text)
 }

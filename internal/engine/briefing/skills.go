@@ -2,6 +2,7 @@ package briefing
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -31,12 +32,19 @@ func skills(tree fs.FS, warn func(string)) []Skill {
 			head, _, _ := textfile.FrontMatter([]byte(readInstructions(tree, file, warn)))
 			name, description := nameAndDescription(head)
 			name = clip.Line(cmp.Or(name, path.Base(path.Dir(file))), maxDescription)
-			if len(found) < maxSkills && !slices.ContainsFunc(found, func(s Skill) bool { return s.Name == name }) {
+			if !slices.ContainsFunc(found, func(s Skill) bool { return s.Name == name }) {
 				found = append(found, Skill{Name: name, Description: clip.Line(description, maxDescription), Path: file})
 			}
 		}
 	}
-	return found
+	var dropped []string
+	for _, skill := range found[min(len(found), maxSkills):] {
+		dropped = append(dropped, skill.Path)
+	}
+	if len(dropped) > 0 {
+		warn(fmt.Sprintf("the model is told of %d skills, and not of %s", maxSkills, clip.List(dropped, maxListed)))
+	}
+	return found[:len(found)-len(dropped)]
 }
 
 // nameAndDescription reads a skill's front matter. Skills are written for agents that forgive what YAML does not,
