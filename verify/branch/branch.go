@@ -32,7 +32,7 @@ type Change struct {
 
 // Commit stores a change in the repository that holds dir, and returns the commit's hash. The patch's paths are
 // relative to dir. Like `git add`, it converts line ends. It leaves nothing out, not even what a .gitignore names,
-// since the verdict is on the whole patch. The author is the repository's user, or else assay.
+// since the verdict is on the whole patch. The author and the committer are those of git's variables or settings, or else assay.
 func Commit(ctx context.Context, dir string, change Change) (string, error) {
 	if change.Report == nil {
 		return "", fmt.Errorf("%w: it has no Report", ErrUnfit)
@@ -64,9 +64,8 @@ func Commit(ctx context.Context, dir string, change Change) (string, error) {
 	if before, err := repo.line(ctx, "rev-parse", parent+"^{tree}"); err != nil || before == tree {
 		return "", cmp.Or(err, ErrEmpty)
 	}
-	name, email := repo.setting(ctx, "user.name", "assay"), repo.setting(ctx, "user.email", "assay@localhost")
 	return stage.git.
-		with("GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email).
+		with(repo.Identity(ctx, "assay", "assay@localhost")...).
 		reading(message(change)).
 		line(ctx, "commit-tree", "-p", parent, tree)
 }
