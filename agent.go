@@ -84,6 +84,9 @@ func New(provider providers.Provider, opts ...Option) (*Agent, error) {
 			return nil, err
 		}
 	}
+	if _, taken := toolNamed(agent.team.tools, "git_log"); !taken { // a host's own has the name first
+		agent.team.tools = append(agent.team.tools, readOnly(NewTool("git_log", "List the latest commits, or show one.", gitread.Log)))
+	}
 	if err := agent.checkOptions(); err != nil {
 		return nil, err
 	}
@@ -191,7 +194,7 @@ func (t *team) canPrice(budget Budget) error {
 	return budget.canPrice(models...)
 }
 
-// forReading returns the team of a question or a review, which is one role that can also read git's history.
+// forReading returns the team of a question or a review, which is one role.
 func (t team) forReading(role Profile) (team, error) {
 	if _, none := t.provider.(noModel); none {
 		t.provider = role.Provider
@@ -200,9 +203,6 @@ func (t team) forReading(role Profile) (team, error) {
 		return t, errors.New("questions and reviews need a provider: an external agent only does tasks")
 	}
 	t.roles = map[string]Profile{role.Name: role}
-	if _, taken := toolNamed(t.tools, "git_log"); !taken {
-		t.tools = append(slices.Clip(t.tools), readOnly(NewTool("git_log", "List the latest commits, or show one.", gitread.Log)))
-	}
 	return t, role.checkTools(t.toolbox(nil, nil))
 }
 

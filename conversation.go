@@ -304,10 +304,12 @@ type proposedPlan struct {
 }
 
 func (c *Conversation) proposePlan(ctx context.Context, ws *sandbox.Workspace, in proposedPlan) (string, error) {
-	decision, err := ws.Ask(ctx, sandbox.Proposal{Kind: sandbox.KindPlan, Summary: in.Plan})
+	decision, err := ws.Ask(ctx, sandbox.Proposal{Kind: sandbox.KindPlan, Summary: in.Plan, Correctable: true})
 	switch {
 	case err != nil:
 		return "", endOf(ctx, err)
+	case !decision.Approved && strings.TrimSpace(decision.Correction) != "":
+		return "Propose the plan again, corrected as the user says: " + decision.Correction, nil
 	case !decision.Approved:
 		return "The user declined the plan: " + cmp.Or(decision.Reason, "end your turn, and wait to hear why."), nil
 	case c.planning.Load():

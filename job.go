@@ -110,6 +110,11 @@ func (a *Agent) newJob(ctx context.Context, task Task, team team, kind runKind) 
 	if err == nil && earlier != nil {
 		err = j.takeUp(earlier, kind)
 	}
+	if err == nil && earlier != nil {
+		j.task.Base = earlier.Task.Base
+	} else if err == nil && task.Base != "" {
+		j.task.Base, err = j.findBase(ctx)
+	}
 	if err == nil {
 		j.checks, err = j.verifyOptions(earlier)
 	}
@@ -118,6 +123,20 @@ func (a *Agent) newJob(ctx context.Context, task Task, team team, kind runKind) 
 		return nil, nil, err
 	}
 	return j, earlier, nil
+}
+
+// findBase returns the hash of the commit at which the project parted from [Task.Base].
+func (j *job) findBase(ctx context.Context) (string, error) {
+	dir, err := workdir.Read(j.config, j.task.Dir)
+	if err != nil {
+		return "", err
+	}
+	defer dir.Close()
+	hash, err := gitread.Fork(trusted.Context(ctx), dir.Workspace, j.task.Base, cmp.Or(j.task.Commit, "HEAD"))
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", verify.ErrNoBase, err))
+	}
+	return hash, nil
 }
 
 // branch returns a job that knows all that j does and spends its budget, for work beside others like it.
@@ -268,12 +287,25 @@ func (j *job) brief(ctx context.Context) error {
 	}
 	content := struct {
 		*briefing.Project
+		Branch       *briefing.Branch
 		Task         string
 		Accept, Edit []string
 		Hits         []briefing.Excerpt
 	}{Project: project, Task: j.task.Prompt, Accept: j.task.checks().Accept, Edit: j.task.Edit}
+	about := j.task.Prompt
+	if j.task.Base != "" {
+		if content.Branch, err = briefing.Since(ctx, j.dir.Workspace, j.task.Base, opts.Window); err != nil {
+			return fmt.Errorf("listing what has changed since %s: %w", j.task.Base, err)
+		}
+		if len(content.Branch.Files) == 0 {
+			j.events.warnOnce(fmt.Sprintf("the task is about what has changed since %.12s, and no file has", j.task.Base))
+		}
+		for _, file := range content.Branch.Files {
+			about += "\n" + file.Path
+		}
+	}
 	j.notes.essentials = prompts.Render("briefing", content)
-	content.Hits = j.retrieve(ctx, "", j.task.Prompt)
+	content.Hits = j.retrieve(ctx, "", about)
 	j.notes.briefing = prompts.Render("briefing", content)
 	return nil
 }

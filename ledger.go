@@ -90,6 +90,7 @@ type attempt struct {
 
 type storedTask struct {
 	Prompt   string        `json:"prompt"`
+	Base     string        `json:"base,omitempty"`
 	Accept   []string      `json:"accept,omitempty"`
 	Edit     []string      `json:"edit,omitempty"`
 	Plan     []Step        `json:"plan,omitempty"`
@@ -118,7 +119,7 @@ func storeContract(contract *verify.Contract) *storedContract {
 
 func storeTask(t Task, kind runKind) *storedTask {
 	return &storedTask{
-		Prompt: t.Prompt, Accept: t.Accept, Edit: t.Edit, Plan: t.Plan, Finally: t.Finally,
+		Prompt: t.Prompt, Base: t.Base, Accept: t.Accept, Edit: t.Edit, Plan: t.Plan, Finally: t.Finally,
 		Chat: kind == conversationRun, ReadOnly: kind == readingRun,
 		Turns: t.Budget.Turns, Tokens: t.Budget.Tokens, USD: t.Budget.USD, Time: t.Budget.Time, Strict: t.Budget.Strict,
 	}
@@ -126,13 +127,14 @@ func storeTask(t Task, kind runKind) *storedTask {
 
 func (s *storedTask) task(id string) Task {
 	budget := Budget{Turns: s.Turns, Tokens: s.Tokens, USD: s.USD, Time: s.Time, Strict: s.Strict}
-	return Task{ID: id, Prompt: s.Prompt, Accept: s.Accept, Edit: s.Edit, Plan: s.Plan, Finally: s.Finally, Budget: budget}
+	return Task{ID: id, Prompt: s.Prompt, Base: s.Base, Accept: s.Accept, Edit: s.Edit, Plan: s.Plan, Finally: s.Finally, Budget: budget}
 }
 
 // milestones is how far a run has got, as each checkpoint has it in full.
 type milestones struct {
 	Stages     []string         `json:"stages,omitempty"` // the keys of those that are done
 	Added      int              `json:"added,omitempty"`  // how many of the steps came after the first plan
+	Title      string           `json:"title,omitempty"`
 	Claim      string           `json:"claim,omitempty"`
 	Objections []verify.Finding `json:"objections,omitempty"`
 	Repairs    int              `json:"repairs,omitempty"` // rounds so far
@@ -147,6 +149,7 @@ type milestones struct {
 type checkpoint struct {
 	milestones
 	Steps   map[int]StepReport       `json:"steps,omitempty"`
+	Count   int                      `json:"count,omitempty"` // of all steps, if a new plan has replaced some
 	Journal []string                 `json:"journal,omitempty"`
 	Live    map[string]verify.Status `json:"live,omitempty"` // by the hash of the name, which may hold a secret
 }
@@ -218,7 +221,7 @@ func (p *past) add(id string, e entry, first bool) error {
 		p.MostTokens, p.MostUSD = p.MostTokens+e.Charge.Tokens, p.MostUSD+e.Charge.USD
 	}
 	if e.Attempt != nil {
-		p.latest, p.Task.Verify.Superseded = *e.Attempt, e.Attempt.Superseded
+		p.latest, p.Task.Verify.Superseded, p.Pipeline = *e.Attempt, e.Attempt.Superseded, e.Attempt.Pipeline
 	}
 	if e.Verbatim.Place != nil {
 		p.place = *e.Verbatim.Place
@@ -269,6 +272,7 @@ func newProgress() progress {
 
 func (p *progress) add(next checkpoint, more verbatim) {
 	maps.Copy(p.Steps, next.Steps)
+	maps.DeleteFunc(p.Steps, func(i int, _ StepReport) bool { return next.Count > 0 && i >= next.Count })
 	next.Steps, next.Journal = p.Steps, append(p.Journal, next.Journal...)
 	p.checkpoint = next
 	p.work.Add(more.Files)

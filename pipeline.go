@@ -6,6 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay/assay/internal/clip"
@@ -63,6 +68,9 @@ func stageNames(stages []Stage) (names []string) {
 	return names
 }
 
+// has reports whether the task's pipeline has a stage of that name.
+func (t Task) has(stage string) bool { return slices.Contains(stageNames(t.Pipeline), stage) }
+
 // The names of the built-in stages, as ledgers have them.
 const (
 	stageContract = "contract"
@@ -71,12 +79,17 @@ const (
 	stageSteps    = "steps"
 	stageReview   = "review"
 	stageVerdict  = "verdict"
+	stageKeep     = "keep_contract"
 )
 
 // DefaultPipeline returns the stages that an Agent has without [WithPipeline], in a new slice to edit.
 func DefaultPipeline() []Stage {
 	return []Stage{WriteContract(), WritePlan(), ApprovePlan(), DoSteps(), ReviewChange(), Judge()}
 }
+
+// QuickPipeline returns a contract, one worker and the verdict, in a new slice to edit. It has no planner and no reviewer.
+// An Approver is still asked before the work begins.
+func QuickPipeline() []Stage { return []Stage{WriteContract(), ApprovePlan(), DoSteps(), Judge()} }
 
 // If runs stages only if condition holds when the run gets there. The condition may ask for [Run.Verdict], and
 // must change nothing. A run that was cut short among the stages asks it again.
@@ -178,6 +191,16 @@ func writeContract(ctx context.Context, run *Run) error {
 	if _, ok := run.Role(ContractWriter); !ok || !mayWriteContract(checks) {
 		return nil
 	}
+	return unlessACheckFails(ctx, run, base, dir, checks, func(ctx context.Context) error {
+		return consultWriter(ctx, run, prompts.Text("contract"))
+	})
+}
+
+// consultWriter makes what the writer hands in the run's contract.
+func consultWriter(ctx context.Context, run *Run, prompt string) error {
+	if run.Task().has(stageKeep) {
+		prompt += "\n\n" + prompts.Text("contract_to_keep")
+	}
 	take := func(contract *verify.Contract) error {
 		err := run.SetContract(ctx, contract)
 		if errors.Is(err, ErrContractTooLate) {
@@ -186,13 +209,23 @@ func writeContract(ctx context.Context, run *Run) error {
 		}
 		return err
 	}
-	try := tryTool("Run tests on a copy of the project as it is now, before you hand them in.",
+	base, checks := run.Checks()
+	return askForContract(ctx, run, prompt, take, tryTool("Run tests on a copy of the project as it is now, before you hand them in.",
 		func(ctx context.Context, contract *verify.Contract) (verify.Status, string, error) {
-			return contract.Try(ctx, base, dir, checks)
-		})
-	return unlessACheckFails(ctx, run, base, dir, checks, func(ctx context.Context) error {
-		return askForContract(ctx, run, prompts.Text("contract"), take, try)
-	})
+			return contract.Try(ctx, base, run.Workspace().Dir(), checks)
+		}))
+}
+
+// reviseContract has the writer hold its tests against the user's corrections, while nothing has changed.
+func reviseContract(ctx context.Context, run *Run) error {
+	_, checks := run.Checks()
+	if _, ok := run.Role(ContractWriter); !ok || checks.Contract == nil || run.Task().Verify.Contract != nil {
+		return nil
+	}
+	if files, _, err := run.Diff(ctx); err != nil || len(files) > 0 {
+		return err
+	}
+	return consultWriter(ctx, run, prompts.Render("revise_contract", checks.Contract))
 }
 
 func mayWriteContract(checks verify.Options) bool {
@@ -265,6 +298,67 @@ func tryTool(doc string, try func(context.Context, *verify.Contract) (verify.Sta
 	})
 }
 
+// KeepContract returns the stage that adds the files of a contract that is met to the project, as tests of its own. Put it
+// last, since the workers could read them from then on. The project is judged again with them, and they are removed, with a
+// warning, if that ends worse.
+func KeepContract() Stage { return builtin(stageKeep, keepContract) }
+
+func keepContract(ctx context.Context, run *Run) error {
+	ws := run.Workspace()
+	without := func(why string) error {
+		run.Emit(Event{Kind: EventWarning, Text: "no tests from the task are added to the project, since " + why})
+		return nil
+	}
+	_, checks := run.Checks()
+	if checks.Contract == nil {
+		return without("there is no contract")
+	}
+	files := checks.Contract.Files
+	if err := removeFiles(ctx, ws, files); err != nil { // an attempt that was cut short may have left them
+		return err
+	}
+	before, err := run.Verdict(ctx)
+	if err != nil {
+		return err
+	}
+	if before.Contract == nil || !before.Contract.Met {
+		return without("the contract is not met")
+	}
+	names := slices.Sorted(maps.Keys(files))
+	run.Emit(Event{Text: "Adding the tests from the task: " + clip.List(names, maxListed)})
+	for _, name := range names {
+		if _, err := fs.Lstat(ws.FS(), path.Clean(name)); err == nil {
+			return cmp.Or(removeFiles(ctx, ws, files), without("the project now has its own "+name))
+		}
+		if err := ws.WriteFile(ctx, name, []byte(files[name])); err != nil {
+			return cmp.Or(context.Cause(ctx), removeFiles(ctx, ws, files), without(name+" cannot be written: "+err.Error()))
+		}
+	}
+	after, err := run.Verdict(ctx)
+	if err != nil || !isWorse(after, before) {
+		return err
+	}
+	return cmp.Or(removeFiles(ctx, ws, files), without("the verdict is worse with them: "+after.Reason))
+}
+
+// isWorse bears the gap self_tested, which tests that come with a change always risk.
+func isWorse(after, before *verify.Report) bool {
+	isNew := func(gap verify.Gap) bool { return gap != verify.GapSelfTested && !slices.Contains(before.Gaps, gap) }
+	return after.Verdict < before.Verdict || slices.ContainsFunc(after.Gaps, isNew)
+}
+
+// removeFiles removes those of the files that are in the project with just that content.
+func removeFiles(ctx context.Context, ws *sandbox.Workspace, files map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if content, err := fs.ReadFile(ws.FS(), path.Clean(name)); err == nil && string(content) == files[name] {
+			if err := ws.Remove(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // WritePlan returns the stage that settles the steps: those of [Task.Plan], else the [Planner]'s, else the whole task as
 // one. A second one in a pipeline has the planner add to them.
 func WritePlan() Stage { return builtin(stagePlan, writePlan) }
@@ -273,6 +367,7 @@ func WritePlan() Stage { return builtin(stagePlan, writePlan) }
 const maxPlannedSteps = 20
 
 type planArgs struct {
+	Title string `json:"title,omitempty" jsonschema:"the subject of a commit for the whole change"`
 	Steps []struct {
 		Kind    string         `json:"kind"`
 		Goal    string         `json:"goal"`
@@ -283,24 +378,32 @@ type planArgs struct {
 }
 
 func writePlan(ctx context.Context, run *Run) error {
-	planner, ok := run.Role(Planner)
+	_, ok := run.Role(Planner)
 	if hostPlanned := len(run.Task().Plan) > 0 && len(run.Steps()) == 0; !ok || hostPlanned {
 		return run.Plan()
 	}
-	kinds, err := newStepKinds(run.Plugins())
+	steps, err := askPlanner(ctx, run, "")
 	if err != nil {
 		return err
 	}
+	return run.Plan(steps...)
+}
+
+// askPlanner returns no steps if the planner cannot manage any. More follows its usual prompt.
+func askPlanner(ctx context.Context, run *Run, more string) (steps []Step, err error) {
+	kinds, err := newStepKinds(run.Plugins())
+	if err != nil {
+		return nil, err
+	}
 	run.Emit(Event{Text: "Planning"})
-	var steps []Step
 	submit := submitTool("submit_plan", "Hand in the plan.", func(in planArgs) (err error) {
-		steps, err = kinds.accept(in)
+		if steps, err = kinds.accept(in); err == nil {
+			run.SetTitle(in.Title)
+		}
 		return err
 	})
-	if err := run.Consult(ctx, planner, prompts.Render("plan", kinds), submit); err != nil {
-		return err
-	}
-	return run.Plan(steps...)
+	err = run.Consult(ctx, Profile{Name: Planner}, strings.TrimSpace(prompts.Render("plan", kinds)+"\n\n"+more), submit)
+	return steps, err
 }
 
 func (kinds stepKinds) accept(plan planArgs) ([]Step, error) {
@@ -317,12 +420,43 @@ func (kinds stepKinds) accept(plan planArgs) ([]Step, error) {
 	return steps, nil
 }
 
-// ApprovePlan returns the stage that puts the steps to the Approver, as [Run.Approve] does.
-func ApprovePlan() Stage {
-	return builtin(stageApprove, func(ctx context.Context, run *Run) error {
-		if err := run.Plan(); err != nil {
+// ApprovePlan returns the stage that puts the steps to the Approver, as [Run.Approve] does. After a [Correction] the
+// [Planner], if the plan is its own, makes another, and the Approver is asked again, ten times at most. Once a corrected plan is
+// approved, the [ContractWriter] may mend its tests.
+func ApprovePlan() Stage { return builtin(stageApprove, approvePlan) }
+
+const maxCorrections = 10
+
+func approvePlan(ctx context.Context, run *Run) error {
+	if err := run.Plan(); err != nil {
+		return err
+	}
+	var unplanned string // the corrections that only the workers can follow
+	for corrections := 0; ; corrections++ {
+		err := run.Approve(ctx, prompts.Render("planned", run.Steps())+unplanned)
+		if err == nil && corrections > 0 {
+			return reviseContract(ctx, run)
+		}
+		correction, ok := errors.AsType[*Correction](err)
+		if !ok || corrections == maxCorrections {
 			return err
 		}
-		return run.Approve(ctx, prompts.Render("planned", run.Steps()))
-	})
+		if replanned, err := replan(ctx, run); err != nil {
+			return err
+		} else if !replanned {
+			unplanned += "\n\nWith your correction: " + correction.Text
+		}
+	}
+}
+
+// replan reports whether there is a planner that has replaced its plan.
+func replan(ctx context.Context, run *Run) (bool, error) {
+	if _, ok := run.Role(Planner); !ok || !run.Task().has(stagePlan) || len(run.Task().Plan) > 0 {
+		return false, nil
+	}
+	steps, err := askPlanner(ctx, run, prompts.Text("replan"))
+	if err != nil || len(steps) == 0 {
+		return false, err
+	}
+	return true, run.Replan(steps...)
 }

@@ -17,8 +17,10 @@ import (
 // A Record is a run as a Ledger has it, with secrets redacted.
 type Record struct {
 	// Task holds what can be stored of the task: not its Images, Pipeline, Approver or OnEvent, and of Verify only Superseded.
-	// Its Dir is where it last ran, and its Commit a hash.
+	// Its Dir is where it last ran, and its Commit and Base are hashes.
 	Task Task
+	// Pipeline holds the names of the last attempt's stages, with those within them, if the ledger has them.
+	Pipeline []string
 	// Events holds those of all attempts. The pieces of each reply's text are joined.
 	Events []Event
 	// Result is that of the last attempt, or nil if that is still going on or was killed.
@@ -51,8 +53,8 @@ func ReadRun(ctx context.Context, from Ledger, id string) (*Record, error) {
 var ErrRedacted = errors.New("the ledger left a secret out of the task")
 
 // Continue returns the task that goes on with a stored run, for [Agent.RunTask] or [Agent.Converse]. It is now, with
-// the run's ID, and with what the run had wherever now has nothing: its Dir, Prompt, Commit, Edit, Plan, Finally and
-// each limit of its Budget. No check is lost: the run's Accept and Verify.Superseded are added to those of now.
+// the run's ID, and with what the run had wherever now has nothing: its Dir, Prompt, Commit, Base, Edit, Plan, Finally
+// and each limit of its Budget. No check is lost: the run's Accept and Verify.Superseded are added to those of now.
 //
 // A prompt, check or step that held a secret must be given again in now, or the error wraps [ErrRedacted].
 func (r *Record) Continue(now Task) (Task, error) {
@@ -64,6 +66,7 @@ func (r *Record) Continue(now Task) (Task, error) {
 		return Task{}, err
 	}
 	now.ID, now.Dir, now.Prompt, now.Commit = was.ID, cmp.Or(now.Dir, was.Dir), cmp.Or(now.Prompt, was.Prompt), cmp.Or(now.Commit, was.Commit)
+	now.Base = cmp.Or(now.Base, was.Base)
 	now.Edit, now.Plan, now.Finally = orStored(now.Edit, was.Edit), orStored(now.Plan, was.Plan), orStored(now.Finally, was.Finally)
 	now.Accept = append(notAmong(was.Accept, now.Accept), now.Accept...)
 	now.Verify.Superseded = slices.Compact(slices.Sorted(slices.Values(slices.Concat(was.Verify.Superseded, now.Verify.Superseded))))

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay/internal/engine/loop"
 	"github.com/assay/assay/internal/report"
 	"github.com/assay/assay/internal/secret"
 	"github.com/assay/assay/verify"
+	"github.com/assay/assay/verify/branch"
 )
 
 // A Result is the end of a run. Stop says how it ended, and the Report's Verdict what agreed with
@@ -21,7 +23,10 @@ type Result struct {
 	Stop Stop `json:"stop"`
 	// StopDetail says why the run ended early. It is empty if Stop is [StopDone].
 	StopDetail string `json:"stop_detail"`
-	// Claim is the model's own account of its work. It is not evidence.
+	// Title names a task's change in at most 72 characters, fit for a commit or a pull request as [branch.Subject] makes it.
+	// It is the planner's, or else the start of the task.
+	Title string `json:"title,omitempty"`
+	// Claim is the model's own account of its work: what it said after each step and each repair, in order. It is not evidence.
 	Claim string       `json:"claim"`
 	Steps []StepReport `json:"steps"`
 	Usage Usage        `json:"usage"`
@@ -31,6 +36,29 @@ type Result struct {
 	Candidates []Candidate `json:"candidates,omitempty"`
 	// Recalled marks the stored result of a run that had already finished. Its verdict is about the folder as it was then.
 	Recalled bool `json:"recalled,omitempty"`
+}
+
+// titleOf makes a title of the first line of text that says something, and cuts a long one after a sentence or a word.
+func titleOf(text string) string {
+	const limit = 72
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); strings.Trim(line, "#-=*`~ ") == "" {
+			continue
+		}
+		if marks, heading, ok := strings.Cut(line, " "); ok && strings.Trim(marks, "#") == "" {
+			line = heading
+		}
+		title := branch.Subject(line)
+		if start, isCut := strings.CutSuffix(title, "…"); isCut && len([]rune(title)) == limit {
+			if end := strings.LastIndex(start, ". "); end > limit/4 {
+				return start[:end+1]
+			} else if end := strings.LastIndex(start, " "); end > limit/2 {
+				return start[:end] + "…"
+			}
+		}
+		return title
+	}
+	return branch.Subject("")
 }
 
 // Stop says how a run ended.
@@ -151,6 +179,9 @@ func endOf(ctx context.Context, err error) *halt {
 	}
 	if known, ok := errors.AsType[*halt](err); ok {
 		return known
+	}
+	if correction, ok := errors.AsType[*Correction](err); ok {
+		return &halt{stop: StopDenied, detail: correction.Error()}
 	}
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):

@@ -41,6 +41,8 @@ func (j *job) mayContinue(earlier *past, kind runKind) error {
 		return fmt.Errorf("the run %q works in a copy of a commit, and cannot go on in the folder itself", id)
 	case earlier.Task.Commit == "" && j.task.Commit != "":
 		return fmt.Errorf("the run %q works in the folder itself, and cannot go on in a copy of a commit", id)
+	case earlier.Task.Base == "" && j.task.Base != "":
+		return fmt.Errorf("the run %q began without a base: use another ID", id)
 	case gitread.IsHash(commit) && len(commit) == len(earlier.Task.Commit) && commit != earlier.Task.Commit:
 		return fmt.Errorf("the run %q is of the commit %s: use another ID", id, earlier.Task.Commit)
 	}
@@ -56,9 +58,12 @@ func (r *Run) save(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	next := checkpoint{milestones: r.done, Steps: map[int]StepReport{}, Live: j.liveStatuses()}
 	for i, step := range j.steps {
-		if saved, ok := r.saved.Steps[i]; !ok || saved.Status != step.Status || saved.Note != step.Note {
+		if saved, ok := r.saved.Steps[i]; !ok || saved.Status != step.Status || saved.Note != step.Note || r.replanned {
 			next.Steps[i] = step
 		}
+	}
+	if r.replanned {
+		next.Count, r.replanned = len(j.steps), false
 	}
 	for _, news := range j.notes.journal[len(r.saved.Journal):] {
 		next.Journal = append(next.Journal, news.text)
@@ -157,7 +162,7 @@ func (j *job) recall(ctx context.Context, p *past) (*Result, error) {
 			return nil, err
 		}
 	}
-	p.Result.Recalled = true
+	p.Result.Recalled, p.Result.Title = true, cmp.Or(p.Result.Title, titleOf(p.Task.Prompt)) // the run may be older than the field
 	return p.Result, nil
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/engine/prompts"
 	"github.com/assay/assay/internal/engine/workdir"
 	"github.com/assay/assay/snapshot"
 	"github.com/assay/assay/verify"
@@ -55,6 +57,7 @@ func (a *Agent) RunTask(ctx context.Context, task Task) (*Result, error) {
 	}
 	report, end := r.conclude(ctx, err)
 	draft := Result{Report: *report, Claim: r.done.Claim, Candidates: r.done.Candidates}
+	draft.Title = titleOf(j.events.secrets.Redactor.Text(cmp.Or(r.done.Title, task.Prompt)))
 	draft.Findings = append(slices.Clip(draft.Findings), r.done.Objections...)
 	return j.finish(ctx, draft, end)
 }
@@ -69,9 +72,10 @@ type Run struct {
 	opts    *taskOptions
 	workers map[string]*session // by profile name
 
-	done  milestones
-	saved progress // as much as the ledger has
-	ready bool     // the folder is set up, and has all the work that the ledger has
+	done      milestones
+	saved     progress // as much as the ledger has
+	replanned bool     // steps that the ledger has were replaced
+	ready     bool     // the folder is set up, and has all the work that the ledger has
 
 	within     string         // the stages that are under way, as the start of a key
 	seen       map[string]int // how often each stage has been reached in this attempt
@@ -268,16 +272,36 @@ func (r *Run) Role(name string) (Profile, bool) {
 
 // Work has the model do something, within the run's budget, and returns its last words. The model already knows
 // the task and the plan. A Profile that only names a worker or a specialist continues that one's conversation;
-// any other starts a new one.
+// any other starts a new one. The words join the Result's Claim if they are a worker's, or if a file has changed.
 func (r *Run) Work(ctx context.Context, profile Profile, prompt string) (string, error) {
+	isWorker := profile.onlyNames() && slices.Contains([]string{"", Coder, Tester}, profile.Name)
+	var before string
+	if !isWorker {
+		before = r.job.dir.State(ctx)
+	}
 	account, err := r.askWorker(ctx, profile, prompt)
 	if err != nil {
 		return "", endOf(ctx, err) // so that it ends the run through any plugin
 	}
-	if profile.onlyNames() && slices.Contains([]string{"", Coder, Tester}, profile.Name) {
-		r.done.Claim = account
+	if isWorker || r.job.dir.State(ctx) != before {
+		r.addToClaim(account)
 	}
 	return account, nil
+}
+
+// maxClaim bounds the accounts of a run together.
+const maxClaim = 30_000
+
+// addToClaim adds a paragraph to the account of the whole change, unless that has it.
+func (r *Run) addToClaim(account string) {
+	if account = strings.TrimSpace(account); !strings.Contains("\n\n"+r.done.Claim+"\n\n", "\n\n"+account+"\n\n") {
+		r.done.Claim = clip.Middle(strings.TrimSpace(r.done.Claim+"\n\n"+account), maxClaim)
+	}
+}
+
+// SetTitle names the change in place of the start of the task; see [Result.Title]. A blank title changes nothing.
+func (r *Run) SetTitle(title string) {
+	r.done.Title = cmp.Or(clip.Line(title, maxNote), r.done.Title)
 }
 
 func (r *Run) askWorker(ctx context.Context, profile Profile, prompt string) (string, error) {
@@ -334,17 +358,46 @@ func (r *Run) Consult(ctx context.Context, role Profile, prompt string, submit T
 	return err
 }
 
-// Approve puts a plan, in any words, to the Approver. Its error ends the run as [StopDenied]. With no Approver
-// every plan is approved, and in [sandbox.Plan] mode none.
+// A Correction is the error of [Run.Approve] when the Approver wants the plan changed. The models have been told of it.
+type Correction struct{ Text string }
+
+func (c *Correction) Error() string { return "the plan was to be corrected: " + c.Text }
+
+// Approve puts a plan, in any words, to the Approver. Its error ends the run as [StopDenied], unless it is a [*Correction]
+// that the stage handles. With no Approver every plan is approved, and in [sandbox.Plan] mode none.
 func (r *Run) Approve(ctx context.Context, plan string) error {
 	if err := r.refuseInPlanMode(); err != nil || r.job.config.Approver == nil {
 		return err
 	}
-	decision, err := r.Workspace().Ask(ctx, sandbox.Proposal{Kind: sandbox.KindPlan, Summary: plan})
-	if err == nil && !decision.Approved {
+	decision, err := r.Workspace().Ask(ctx, sandbox.Proposal{Kind: sandbox.KindPlan, Summary: plan, Correctable: true})
+	switch correction := strings.TrimSpace(decision.Correction); {
+	case err != nil || decision.Approved:
+		return err
+	case correction == "":
 		return End(StopDenied, cmp.Or(decision.Reason, "the plan was not approved"))
+	case len(correction) > maxPrompt:
+		return fmt.Errorf("the correction has %d bytes, and the limit is %d", len(correction), maxPrompt)
+	default:
+		r.Note(prompts.Render("corrected", correction))
+		return &Correction{correction}
 	}
-	return err
+}
+
+// Replan is [Run.Plan] in place of the steps that have not begun. Once one has, the rest of the first plan stays too.
+func (r *Run) Replan(steps ...Step) error {
+	if err := r.opts.kinds.check(steps); err != nil {
+		return err
+	}
+	kept := len(r.job.steps)
+	for kept > 0 && r.job.steps[kept-1].Status == StepPending {
+		kept--
+	}
+	first := len(r.job.steps) - r.done.Added
+	if kept > 0 {
+		kept = max(kept, first)
+	}
+	r.job.steps, r.done.Added, r.replanned = r.job.steps[:kept], max(kept-first, 0), true
+	return r.Plan(steps...)
 }
 
 func (r *Run) refuseInPlanMode() error {

@@ -41,6 +41,10 @@ type Task struct {
 	// Result's Patch, without what git ignores. A run that resumes keeps its first commit. There can be no
 	// [Resource] that is captured.
 	Commit string
+	// Base, if set, is a git revision, and the task is about what has changed since then. Every role is told of the commits, the
+	// files and, if it is short, the diff. Where the revision and HEAD have diverged, their last common commit counts. The verdict
+	// is still on the run's own change. A run that resumes keeps its first base.
+	Base string
 	// Images go with the prompt: at most 20, each a PNG, JPEG, GIF or WebP of at most 20 MiB.
 	Images []providers.Image
 	// Edit, if set, holds folders, files or globs such as "billing/*.go" for all that the run may change. What a command

@@ -120,7 +120,7 @@ func (r *Run) askForRepair(ctx context.Context, judged *verify.Report) error {
 		coder.Provider, prompt = r.opts.stronger, prompts.Render("escalate", quotePatch(judged.Patch, r.Window()))+"\n\n"+prompt
 	}
 	account, err := r.Work(ctx, coder, prompt)
-	r.done.Claim = cmp.Or(account, r.done.Claim)
+	r.addToClaim(account) // also a stronger model's that changed nothing
 	return err
 }
 
@@ -299,7 +299,8 @@ func (r *Run) settleRound(ctx context.Context, account string) error {
 	if r.done.BeforeRound.beats(now) {
 		r.takeBackRound(ctx, "it made the verdict worse")
 	} else {
-		r.done.BeforeRound, r.done.Claim = nil, strings.TrimSpace(r.done.Claim+"\n\n"+account)
+		r.done.BeforeRound = nil
+		r.addToClaim(account)
 	}
 	return r.save(ctx)
 }

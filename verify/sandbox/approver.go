@@ -34,6 +34,8 @@ type Proposal struct {
 	Summary string
 	// ReadOnly promises that nothing would change, so no [Mode] objects.
 	ReadOnly bool
+	// Correctable says that a [Decision.Correction] would be acted on.
+	Correctable bool
 	// CallID is the ID of the model's tool call that led to it, if one did. A run fills it in.
 	CallID string
 }
@@ -43,6 +45,8 @@ type Decision struct {
 	Approved bool
 	Reason   string // why not; optional
 	Answer   string // to a question
+	// Correction says what to change in a plan that is not approved. The plan is then made anew, and put to the Approver again.
+	Correction string
 }
 
 // Ask puts a proposal, such as a plan or a question, to the Approver whatever the mode and the rules, and waits

@@ -13,6 +13,7 @@ import (
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/git"
+	"github.com/assay/assay/internal/git/gitread"
 	"github.com/assay/assay/verify/sandbox"
 )
 
@@ -42,9 +43,10 @@ func GitStatus(ctx context.Context, ws *sandbox.Workspace, _ struct{}) (string, 
 // GitDiffArgs are the arguments of [GitDiff].
 type GitDiffArgs struct {
 	Path string `json:"path,omitempty"`
+	Base string `json:"base,omitempty" jsonschema:"a revision, such as main: show what was committed since then too"`
 }
 
-// GitDiff shows how tracked files differ from the last commit, staged or not.
+// GitDiff shows how tracked files differ from the last commit, staged or not, or from the last one that HEAD shares with a base.
 func GitDiff(ctx context.Context, ws *sandbox.Workspace, in GitDiffArgs) (string, error) {
 	name, err := ws.Resolve(in.Path)
 	if err != nil {
@@ -54,7 +56,11 @@ func GitDiff(ctx context.Context, ws *sandbox.Workspace, in GitDiffArgs) (string
 		return "", err
 	}
 	base := "HEAD"
-	if _, err := askGit(ctx, ws, "rev-parse", "--verify", base); err != nil {
+	if in.Base != "" {
+		if base, err = gitread.Fork(ctx, ws, in.Base, "HEAD"); err != nil {
+			return "", err
+		}
+	} else if _, err := askGit(ctx, ws, "rev-parse", "--verify", base); err != nil {
 		base = "--cached" // nothing is committed yet
 	}
 	output, err := askGit(ctx, ws, "--literal-pathspecs", "diff", "--no-color", "--no-ext-diff", "--no-textconv",

@@ -69,6 +69,7 @@ func Show(ctx context.Context, ws *sandbox.Workspace, prefix string) (hash, text
 // LogArgs are the arguments of [Log].
 type LogArgs struct {
 	Path   string `json:"path,omitempty" jsonschema:"list only the commits that changed this"`
+	Base   string `json:"base,omitempty" jsonschema:"a revision: list only the commits since then"`
 	Commit string `json:"commit,omitempty" jsonschema:"a hash: show that commit's message and patch instead"`
 }
 
@@ -82,7 +83,15 @@ func Log(ctx context.Context, ws *sandbox.Workspace, in LogArgs) (string, error)
 	if err != nil {
 		return "", err
 	}
-	text, err := askGit(ctx, ws, "--literal-pathspecs", "log", "--no-color", "--no-show-signature", "--max-count=50", "--format=%h %as %s", "--", name)
+	commits := "HEAD"
+	if in.Base != "" {
+		base, err := Resolve(ctx, ws, in.Base)
+		if err != nil {
+			return "", err
+		}
+		commits = base + "..HEAD"
+	}
+	text, err := askGit(ctx, ws, "--literal-pathspecs", "log", "--no-color", "--no-show-signature", maxCommits, "--format=%h %as %s", commits, "--", name)
 	return clip.Middle(text, maxShown), err
 }
 

@@ -55,7 +55,7 @@ func (m *model) dismiss(r *request) {
 	}
 }
 
-// answer takes any words but a plain yes or no for the reason to reject.
+// answer takes any words but a plain yes or no for a correction, or for the reason to reject what takes none.
 func (m *model) answer(text string) {
 	r := m.request
 	decision := sandbox.Decision{}
@@ -69,7 +69,10 @@ func (m *model) answer(text string) {
 	case word == "auto":
 		decision.Approved = true
 		m.session.setMode(sandbox.Auto)
-	case word != "n" && word != "no":
+	case word == "n" || word == "no":
+	case r.Correctable:
+		decision.Correction = text
+	default:
 		decision.Reason = text
 	}
 	m.dismiss(r)
@@ -92,7 +95,11 @@ func (r *request) draw(f frame) []string {
 // prompt returns the question, and how to answer it.
 func (r *request) prompt(width int) []string {
 	question := screen.Question(r.Proposal)
-	choices := []string{choice("y", "approve · ") + choice("n", "reject, or type why"), choice("auto", "approve, and stop asking")}
+	reject := "reject, or type why"
+	if r.Correctable {
+		reject = "reject, or type a change"
+	}
+	choices := []string{choice("y", "approve · ") + choice("n", reject), choice("auto", "approve, and stop asking")}
 	if oneRow := strings.Join(choices, layout.Dim.Of(" · ")); layout.Width(oneRow) <= width {
 		choices = []string{oneRow}
 	}

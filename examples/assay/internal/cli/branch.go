@@ -64,7 +64,7 @@ func (r *runner) commit(ctx context.Context, result *assay.Result) (*delivery, e
 		return nil, err
 	}
 	parent := record.Task.Commit
-	commit, err := branch.Commit(ctx, r.dir, branch.Change{Parent: parent, Title: record.Task.Prompt, Report: &result.Report})
+	commit, err := branch.Commit(ctx, r.dir, branch.Change{Parent: parent, Title: result.Title, Report: &result.Report})
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,7 @@ func agentOptions(ctx context.Context, cfg *config.Config, main models.Choice) (
 	policy := cfg.Policy()
 	policy.Mode = cfg.RunMode()
 	opts = append(opts,
+		assay.WithPipeline(pipelineOf(cfg)...),
 		assay.WithSettings(cfg.Settings()),
 		assay.WithPolicy(policy),
 		assay.WithSnapshotBounds(bounds.MaxFiles, bounds.MaxBytes),

@@ -15,6 +15,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/assay/assay"
+	"github.com/assay/assay/examples/assay/internal/config"
 	"github.com/assay/assay/examples/assay/internal/screen"
 )
 
@@ -23,8 +24,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume [ID]",
 		Short: "Go on with a run that was cut short, by default the latest",
 		Long: `Goes on with a run in its folder, or with --dir in a fresh copy of what it began on. It keeps
-its task, --accept, --superseded, --edit and limits, its finished steps and what it has spent.
-The model and all other settings are read afresh.
+its task, --base, --pipeline, --keep-contract, --accept, --superseded, --edit and limits, its
+finished steps and what it has spent. The model and all other settings are read afresh.
 
 ` + exitStatusHelp,
 		Args: atMost(1),
@@ -50,6 +51,7 @@ func (r *runner) resume(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	keepPipeline(cfg, cmd.Flags(), record.Pipeline)
 	now := r.blankTask(cfg)
 	flags, given, first := cmd.Flags(), &now.Budget, &record.Task.Budget
 	onlyByFlag(flags.Changed("max-turns"), &given.Turns, &first.Turns)
@@ -64,6 +66,18 @@ func (r *runner) resume(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%w: repeat its command", err)
 	}
 	return r.start(cmd, cfg, task)
+}
+
+// keepPipeline gives a run the stages that it had, unless a flag says otherwise.
+func keepPipeline(cfg *config.Config, flags *pflag.FlagSet, stages []string) {
+	if !flags.Changed("pipeline") {
+		if cfg.Pipeline = "default"; len(stages) > 0 && !slices.Contains(stages, assay.WritePlan().Name()) {
+			cfg.Pipeline = "quick"
+		}
+	}
+	if !flags.Changed("keep-contract") {
+		cfg.KeepContract = slices.Contains(stages, assay.KeepContract().Name())
+	}
 }
 
 // onlyByFlag lets a flag replace a run's first limit, or lift it with 0. A configured limit only stands in for a missing one.
@@ -106,7 +120,7 @@ func resumeLine(id string, flags []string) string {
 
 // flagsToRepeat returns those of the user's flags that the ledger does not remember.
 func flagsToRepeat(flags *pflag.FlagSet) (words []string) {
-	remembered := []string{"id", "dir", "prompt-from-file", "image", "edit", "accept", "superseded", "max-turns", "budget-tokens", "budget-usd", "timeout"}
+	remembered := []string{"id", "dir", "prompt-from-file", "image", "base", "pipeline", "keep-contract", "edit", "accept", "superseded", "max-turns", "budget-tokens", "budget-usd", "timeout"}
 	flags.Visit(func(flag *pflag.Flag) {
 		list, repeats := flag.Value.(pflag.SliceValue)
 		switch value := flag.Value.String(); {

@@ -43,7 +43,7 @@ judges the change. "assay restore" takes it back. With --branch, the folder stay
 type runner struct {
 	*app
 	id, promptFile string
-	branch         string
+	base, branch   string
 	images, edit   []string
 	files          reportFiles
 	unattended     bool // nobody is asked, even on a terminal
@@ -56,6 +56,7 @@ func (a *app) newRunner(cmd *cobra.Command) *runner {
 	flags.StringVar(&r.promptFile, "prompt-from-file", "", "read the task from `FILE`; - is stdin")
 	flags.StringArrayVar(&r.images, "image", nil, "show the model a PNG, JPEG, GIF or WebP `FILE` (repeats)")
 	flags.StringVar(&r.id, "id", "", "name the run; the same `ID` again resumes it, or gives its result")
+	flags.StringVar(&r.base, "base", "", "the task is about what has changed since this git `REVISION`")
 	flags.StringArrayVar(&r.edit, "edit", nil, "let the run change only what matches this `GLOB`, such as 'src/**' (repeats)")
 	r.addSettingFlags(flags)
 	return r
@@ -84,8 +85,10 @@ func (r *runner) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if cmd.Flags().Changed("id") && strings.TrimSpace(r.id) == "" { // a script's unset variable must not start afresh
-		return errors.New("--id is empty: give it a value, or leave it out")
+	for _, name := range []string{"id", "base"} { // a script's unset variable must not pass for no flag
+		if flag := cmd.Flags().Lookup(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
+		}
 	}
 	return r.start(cmd, cfg, task)
 }
@@ -126,7 +129,7 @@ func (r *runner) blankTask(cfg *config.Config) assay.Task {
 
 func (r *runner) task(ctx context.Context, cfg *config.Config, args []string) (assay.Task, error) {
 	task := r.blankTask(cfg)
-	task.ID, task.Edit = r.id, r.edit
+	task.ID, task.Base, task.Edit = r.id, r.base, r.edit
 	var err error
 	if task.Prompt, err = r.prompt(ctx, args); err != nil {
 		return task, err

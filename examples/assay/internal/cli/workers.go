@@ -13,12 +13,25 @@ import (
 )
 
 func addWorkerFlags(flags *pflag.FlagSet) {
+	flags.String("pipeline", "", "the pipeline's `NAME`: default, or quick for no planner and no reviewer")
+	flags.Bool("keep-contract", false, "add the tests that were written from the task to the project, if they pass")
 	flags.String("candidates", "", "make this `NUMBER` of candidates at once, and apply the best")
 	flags.StringArray("candidate-model", nil, "the `NAME` of a model for the candidates, which take them in turn (repeats)")
 	flags.Bool("first-verified", false, "end the other candidates as soon as one is verified")
 	flags.String("agent", "", "another agent's `COMMAND`, which reads the task from stdin and does the work")
 	flags.StringArray("agent-env", nil, "pass the variable `NAME` on to that agent (repeats)")
 	flags.StringArray("agent-dir", nil, "let that agent read and write this `FOLDER` (repeats)")
+}
+
+func pipelineOf(cfg *config.Config) []assay.Stage {
+	stages := assay.DefaultPipeline()
+	if cfg.Pipeline == "quick" {
+		stages = assay.QuickPipeline()
+	}
+	if cfg.KeepContract {
+		stages = append(stages, assay.KeepContract())
+	}
+	return stages
 }
 
 func candidateOptions(ctx context.Context, cfg *config.Config, main models.Choice) ([]assay.Option, error) {

@@ -35,6 +35,8 @@ version: 1
 
 # auto: true                   # run the plan without asking
 # mode: normal                 # in its place: plan only plans, normal asks about each effect too
+# pipeline: quick              # no planner and no reviewer; or default
+# keep_contract: true          # add the tests written from the task to the project, if they pass
 # max_turns: 60                # replies for one step
 # budget_tokens: 2000000       # input plus output
 # budget_usd: 2

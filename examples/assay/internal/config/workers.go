@@ -2,6 +2,9 @@ package config
 
 // Workers says who does the work, and how often.
 type Workers struct {
+	Pipeline     string `yaml:"pipeline" one_of:"default quick"`
+	KeepContract bool   `yaml:"keep_contract"`
+
 	Candidates     int      `yaml:"candidates"`
 	CandidateModel []string `yaml:"candidate_model"` // names on the main model's server
 	FirstVerified  bool     `yaml:"first_verified"`

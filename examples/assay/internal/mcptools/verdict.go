@@ -108,6 +108,7 @@ type outcome struct {
 	Stop       string `json:"stop" jsonschema:"how the run ended: done, or why not"`
 	StopDetail string `json:"stop_detail,omitempty"`
 	judgement
+	Title    string      `json:"title" jsonschema:"names the change, for a commit or a pull request"`
 	Claim    string      `json:"claim" jsonschema:"the working model's own account, which is no evidence"`
 	RunID    string      `json:"run_id"`
 	Snapshot string      `json:"snapshot" jsonschema:"give it to assay restore to take the change back"`
@@ -139,7 +140,7 @@ func RunTask(run func(context.Context, assay.Task) (*assay.Result, error)) mcp.T
 			}
 			return outcome{
 				Stop: string(result.Stop), StopDetail: result.StopDetail, judgement: judge(&result.Report),
-				Claim: result.Claim, RunID: result.RunID, Snapshot: result.Snapshot, Usage: result.Usage,
+				Title: result.Title, Claim: result.Claim, RunID: result.RunID, Snapshot: result.Snapshot, Usage: result.Usage,
 			}, nil
 		})
 }

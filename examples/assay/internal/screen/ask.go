@@ -41,12 +41,20 @@ func (a approver) Approve(ctx context.Context, proposal sandbox.Proposal) (sandb
 		answer, err := a.ask(ctx, question)
 		return sandbox.Decision{Approved: answer != "", Answer: answer}, err
 	}
+	choices := " [y/N] "
+	if proposal.Correctable {
+		choices = " [y/N] or say what to change: "
+	}
 	for {
-		switch answer, err := a.ask(ctx, question+" [y/N] "); strings.ToLower(answer) {
+		switch answer, err := a.ask(ctx, question+choices); strings.ToLower(answer) {
 		case "y", "yes":
 			return sandbox.Decision{Approved: true}, nil
 		case "", "n", "no":
 			return sandbox.Decision{}, err
+		default:
+			if proposal.Correctable {
+				return sandbox.Decision{Correction: answer}, nil
+			}
 		}
 	}
 }

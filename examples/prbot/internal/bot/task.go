@@ -128,12 +128,12 @@ func (h *handler) deliver(ctx context.Context, checkout *forge.Checkout, result 
 	if err := h.stillCurrent(ctx); err != nil {
 		return 0, err
 	}
-	commit, err := checkout.Deliver(ctx, forge.Delivery{Branch: h.branch(), Title: h.Request.Prompt, Report: &result.Report})
+	commit, err := checkout.Deliver(ctx, forge.Delivery{Branch: h.branch(), Title: result.Title, Report: &result.Report})
 	if err != nil {
 		return 0, err
 	}
 	draft, err := h.repo.OpenDraft(ctx, forge.Draft{
-		Branch: h.branch(), Commit: commit, Base: h.Progress.Base, Title: h.Request.Prompt,
+		Branch: h.branch(), Commit: commit, Base: h.Progress.Base, Title: result.Title,
 		Body: fmt.Sprintf("Asked for in #%d.\n\n%s", h.Number, result.Markdown()),
 	})
 	return draft.GetNumber(), err

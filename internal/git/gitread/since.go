@@ -1,0 +1,83 @@
+package gitread
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/verify/sandbox"
+)
+
+// Fork returns the hash of the last commit that two revisions share.
+func Fork(ctx context.Context, ws *sandbox.Workspace, base, head string) (string, error) {
+	baseHash, err := Resolve(ctx, ws, base)
+	if err != nil {
+		return "", err
+	}
+	headHash, err := Resolve(ctx, ws, head)
+	if err != nil {
+		return "", err
+	}
+	output, err := askGit(ctx, ws, "merge-base", baseHash, headHash)
+	if hash := lastLine(strings.TrimSpace(output)); err == nil && IsHash(hash) {
+		return hash, nil
+	}
+	return "", fmt.Errorf("%q and %q have no commit in common; if this is a shallow clone, run git fetch --unshallow", clip.Line(base, maxCause), clip.Line(head, maxCause))
+}
+
+// Changes is how a project differs from a commit, with what is not committed yet.
+type Changes struct {
+	Commits []string // the short hash and the subject of the latest, newest first
+	Files   []ChangedFile
+	Patch   string // of the tracked files; empty if it is too large to read
+}
+
+// A ChangedFile has git's letter for what became of it: A, M, D or T, and ? for one that is not tracked.
+type ChangedFile struct{ Status, Path string }
+
+// maxCommits bounds a list of commits.
+const maxCommits = "--max-count=50"
+
+// Since returns what has changed since the commit with a hash, which HEAD descends from.
+func Since(ctx context.Context, ws *sandbox.Workspace, hash string) (*Changes, error) {
+	ask := Through(ws)
+	commits, err := ask(ctx, "", "log", "--no-color", "--no-show-signature", maxCommits, "--format=%h %s", hash+"..HEAD", "--", ".")
+	if err != nil {
+		return nil, err
+	}
+	// Unlike --name-status, --numstat passes over a file of which only the time has changed.
+	counted, err := ask(ctx, "", patchOf("diff", "--no-renames", "-z", "--numstat", hash)...)
+	if err != nil {
+		return nil, err
+	}
+	named, err := ask(ctx, "", patchOf("diff", "--no-renames", "-z", "--name-status", hash)...)
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := ask(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	changes, status := &Changes{}, map[string]string{}
+	for line := range strings.Lines(commits) {
+		changes.Commits = append(changes.Commits, clip.Line(line, maxCause))
+	}
+	for fields := splitAtNULs(named); len(fields) > 1; fields = fields[2:] {
+		status[fields[1]] = fields[0]
+	}
+	for _, line := range splitAtNULs(counted) {
+		if fields := strings.SplitN(line, "\t", 3); len(fields) == 3 {
+			changes.Files = append(changes.Files, ChangedFile{status[fields[2]], fields[2]})
+		}
+	}
+	for _, name := range splitAtNULs(untracked) {
+		changes.Files = append(changes.Files, ChangedFile{"?", name})
+	}
+	changes.Patch, _ = ask(ctx, "", patchOf("diff", hash)...) // the names do without it
+	return changes, ctx.Err()
+}
+
+func splitAtNULs(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == 0 })
+}
