@@ -75,13 +75,15 @@ func TestChatShowsAllOfAProposalAndTakesNoAnswerTypedAhead(t *testing.T) {
 func TestChatAsksPlansAndIsInterrupted(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t, 140, greeting(),
-		`ask_user {"question": "Which **language**?"}`, `propose_plan {"plan": "1. Wait."}`, `run_command {"command": "sleep 600"}`)
+		`ask_user {"question": "Which **language**?"}`, `propose_plan {"plan": "1. Rush."}`, `propose_plan {"plan": "1. Wait."}`, `run_command {"command": "sleep 600"}`)
 	term.start("assay chat")
 	term.enter("/mode plan")
 	term.enter("Greet")
 	term.await("Which language?", "Type your answer", "plan · stand-in")
 	term.enter("English")
-	term.await("1. Wait.")
+	term.await("1. Rush.")
+	term.answer("Go ahead?", "Slower")
+	term.await("corrected as the user says: Slower", "1. Wait.")
 	term.answer("Go ahead?", "y")
 	term.await("normal · stand-in")
 	term.answer("Run this command?", "auto")

@@ -38,6 +38,7 @@ func (a *app) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	if words, ok := map[string][]string{
 		"provider":  byname.Names(),
 		"mode":      {"plan", "normal", "auto"},
+		"pipeline":  {"default", "quick"},
 		"require":   {"verified", "no_regression", "tested", "unverified"},
 		"effort":    {"low", "medium", "high"},
 		"log-level": {"debug", "info", "warn", "error"},

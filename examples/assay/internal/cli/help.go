@@ -61,6 +61,7 @@ func examples() map[string][]string {
 		"run": {
 			`assay run "Fix the rounding of late fees" --accept "go test ./billing"`,
 			`assay run --prompt-from-file issue.md --auto --branch fix-fees --budget-usd 2`,
+			`assay run "Write tests for the changed files" --base main --pipeline quick --require tested`,
 		},
 		"ask":    {`assay ask "Where are fees rounded?"`, `assay ask "Why did this fail?" --input build.log`},
 		"verify": {`assay verify --base main`, `assay verify --base main --require tested`, `assay verify --base HEAD --accept "make check"`},
