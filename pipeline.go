@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -296,67 +293,6 @@ func tryTool(doc string, try func(context.Context, *verify.Contract) (verify.Sta
 		status, output, err := try(ctx, in.contract())
 		return fmt.Sprintf("Result: %s.\n%s", status.Title(), output), err
 	})
-}
-
-// KeepContract returns the stage that adds the files of a contract that is met to the project, as tests of its own. Put it
-// last, since the workers could read them from then on. The project is judged again with them, and they are removed, with a
-// warning, if that ends worse.
-func KeepContract() Stage { return builtin(stageKeep, keepContract) }
-
-func keepContract(ctx context.Context, run *Run) error {
-	ws := run.Workspace()
-	without := func(why string) error {
-		run.Emit(Event{Kind: EventWarning, Text: "no tests from the task are added to the project, since " + why})
-		return nil
-	}
-	_, checks := run.Checks()
-	if checks.Contract == nil {
-		return without("there is no contract")
-	}
-	files := checks.Contract.Files
-	if err := removeFiles(ctx, ws, files); err != nil { // an attempt that was cut short may have left them
-		return err
-	}
-	before, err := run.Verdict(ctx)
-	if err != nil {
-		return err
-	}
-	if before.Contract == nil || !before.Contract.Met {
-		return without("the contract is not met")
-	}
-	names := slices.Sorted(maps.Keys(files))
-	run.Emit(Event{Text: "Adding the tests from the task: " + clip.List(names, maxListed)})
-	for _, name := range names {
-		if _, err := fs.Lstat(ws.FS(), path.Clean(name)); err == nil {
-			return cmp.Or(removeFiles(ctx, ws, files), without("the project now has its own "+name))
-		}
-		if err := ws.WriteFile(ctx, name, []byte(files[name])); err != nil {
-			return cmp.Or(context.Cause(ctx), removeFiles(ctx, ws, files), without(name+" cannot be written: "+err.Error()))
-		}
-	}
-	after, err := run.Verdict(ctx)
-	if err != nil || !isWorse(after, before) {
-		return err
-	}
-	return cmp.Or(removeFiles(ctx, ws, files), without("the verdict is worse with them: "+after.Reason))
-}
-
-// isWorse bears the gap self_tested, which tests that come with a change always risk.
-func isWorse(after, before *verify.Report) bool {
-	isNew := func(gap verify.Gap) bool { return gap != verify.GapSelfTested && !slices.Contains(before.Gaps, gap) }
-	return after.Verdict < before.Verdict || slices.ContainsFunc(after.Gaps, isNew)
-}
-
-// removeFiles removes those of the files that are in the project with just that content.
-func removeFiles(ctx context.Context, ws *sandbox.Workspace, files map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if content, err := fs.ReadFile(ws.FS(), path.Clean(name)); err == nil && string(content) == files[name] {
-			if err := ws.Remove(ctx, name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // WritePlan returns the stage that settles the steps: those of [Task.Plan], else the [Planner]'s, else the whole task as

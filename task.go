@@ -2,6 +2,8 @@ package assay
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/walk"
 	"github.com/assay/assay/providers"
 	"github.com/assay/assay/verify"
@@ -139,4 +142,132 @@ func checkImages(images []providers.Image) error {
 		}
 	}
 	return nil
+}
+
+// verifyOptions returns the task's checks as the verdict takes them, with what an earlier attempt has measured or written.
+func (j *job) verifyOptions(earlier *past) (verify.Options, error) {
+	opts := j.task.checks()
+	commands := opts.Accept
+	opts.Accept, opts.Live, opts.Task = nil, slices.Clone(opts.Live), cmp.Or(opts.Task, j.task.Prompt)
+	opts.StateDir, opts.Policy, opts.OnProgress = j.config.Store.Dir(), j.config.Policy, j.events.progress
+	opts.SetupDone = j.task.Commit == "" // the verdict starts from a commit as it is, not from the copy that was set up
+	if len(j.task.Edit) > 0 {
+		opts.Guards = append(slices.Clip(opts.Guards), editGuard{j})
+	}
+	for _, command := range commands {
+		switch call, err := j.toolCheck(command); {
+		case err != nil:
+			return opts, err
+		case call == nil:
+			opts.Accept = append(opts.Accept, command)
+		default:
+			opts.Live = append(opts.Live, liveCheck(command, call))
+		}
+	}
+	if earlier != nil {
+		opts.Contract = cmp.Or(opts.Contract, earlier.contract)
+		for i, live := range opts.Live {
+			opts.Live[i].Before = cmp.Or(live.Before, earlier.Live[hashOf(live.Name)])
+		}
+	}
+	return opts, nil
+}
+
+// toolPrefix marks a step's check or an acceptance command that is the call of a tool: mcp:SERVER__TOOL {json}.
+const toolPrefix = "mcp:"
+
+func callsTool(command string) bool { return strings.HasPrefix(strings.TrimSpace(command), toolPrefix) }
+
+// toolCheck returns a function that makes the call which command stands for, or nil if it is a shell command.
+func (j *job) toolCheck(command string) (func(context.Context) error, error) {
+	call, ok := strings.CutPrefix(strings.TrimSpace(command), toolPrefix)
+	if !ok {
+		return nil, nil
+	}
+	name, args, _ := strings.Cut(call, " ")
+	if strings.TrimSpace(args) == "" {
+		args = "{}"
+	}
+	tool, ok := toolNamed(j.team.tools, name)
+	if !ok {
+		return nil, fmt.Errorf("the check %q calls the tool %q, which is not on offer", clip.Line(command, maxLabel), name)
+	}
+	if !json.Valid([]byte(args)) {
+		return nil, fmt.Errorf("the arguments of the check %q are not valid JSON", clip.Line(command, maxLabel))
+	}
+	return func(ctx context.Context) (err error) {
+		defer recoverAs(&err)
+		_, err = gated(tool).Run(ctx, j.dir.Workspace, json.RawMessage(args))
+		return err
+	}, nil
+}
+
+func liveCheck(name string, call func(context.Context) error) verify.LiveCheck {
+	return verify.LiveCheck{Name: name, Run: func(ctx context.Context) (verify.Outcome, error) {
+		switch err := call(ctx); {
+		case err == nil:
+			return verify.Outcome{Passed: true}, nil
+		case errors.Is(err, sandbox.ErrRefused), errors.Is(err, ErrUnavailable):
+			return verify.Outcome{}, err
+		default:
+			return verify.Outcome{Note: err.Error()}, nil
+		}
+	}}
+}
+
+// liveChecksKey stands among a checkpoint's stages once the live checks have been measured.
+const liveChecksKey = "live"
+
+// measureLiveChecks learns how each ends before the work. Only an answer that it gives twice is believed.
+func (j *job) measureLiveChecks(ctx context.Context) error {
+	for i, live := range j.checks.Live {
+		if live.Before != "" {
+			continue
+		}
+		j.events.progress("Running " + live.Name + " before the change")
+		if first := j.statusOf(ctx, live); first == j.statusOf(ctx, live) {
+			j.checks.Live[i].Before = first
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (j *job) statusOf(ctx context.Context, live verify.LiveCheck) verify.Status {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(j.checks.CheckTimeout, sandbox.DefaultTimeout))
+	defer cancel()
+	var outcome verify.Outcome
+	err := safely(func() (err error) {
+		outcome, err = live.Run(ctx)
+		return err
+	})
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return verify.StatusMissing
+	case outcome.Passed:
+		return verify.StatusPassed
+	default:
+		return verify.StatusFailed
+	}
+}
+
+// liveStatuses returns those measures for a checkpoint.
+func (j *job) liveStatuses() map[string]verify.Status {
+	statuses := map[string]verify.Status{}
+	for _, live := range j.checks.Live {
+		statuses[hashOf(live.Name)] = live.Before
+	}
+	return statuses
+}
+
+// editGuard is the verdict's own word on [Task.Edit], for what got past the workspace.
+type editGuard struct{ job *job }
+
+func (editGuard) Name() string { return "edit scope" }
+
+func (g editGuard) Run(_ context.Context, in verify.Input) (verify.Outcome, error) {
+	var findings []verify.Finding
+	for _, stray := range g.job.dir.Strays(in.Changes) {
+		findings = append(findings, verify.Finding{Path: stray.Path, Message: "the task may not edit this"})
+	}
+	return verify.Outcome{Passed: len(findings) == 0, Findings: findings}, nil
 }
