@@ -25,7 +25,8 @@
 //  4. [ReviewChange]: a reviewer reads the diff.
 //  5. [Judge]: package verify judges the change, and the coder may repair what it objects to.
 //
-// [WithPipeline] orders these and the host's own, each a [Stage]. Every pipeline ends in a verdict on the final tree.
+// [QuickPipeline] goes without the planner and the reviewer. [WithPipeline] orders these stages, [KeepContract] and the
+// host's own, each a [Stage]. Every pipeline ends in a verdict on the final tree.
 //
 // # The result
 //
