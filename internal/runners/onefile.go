@@ -61,6 +61,9 @@ func (s Suite) byFile() (*regexp.Regexp, func(file string) string) {
 	case Go:
 		return goTestFile(), func(file string) string { return only(path.Dir(file)) }
 	case Pytest:
+		if python, _, ok := strings.Cut(s.Command, " -m pytest "); ok && s.script == "" {
+			s.Command = python + " -m pytest" // without the folders to ignore that the search has added
+		}
 		return pytestFile(), only
 	case Unittest:
 		return unittestFile(), only
@@ -97,60 +100,62 @@ func (s Suite) mayHoldTests(l *layout, name string) bool {
 const optionsWithFolder = "--rootdir --confcutdir --basetemp --cov --ignore --ignore-glob --deselect --exclude --require -r --import " +
 	"--root --rootDir --dir --project --projects --watch-files --coverageDirectory -k -m -g --grep"
 
-// withoutPlaces takes out of a suite's command the folders and globs that say where its tests are, since a file that is
-// appended would only add to those. It returns the folders too.
+// withoutPlaces returns the suite with a command to which a file can be appended. That lacks the folders and globs that
+// say where the tests are, since a file would only add to those. It returns the folders too.
 func (s Suite) withoutPlaces(tree fs.FS) (_ Suite, places []string) {
-	if !s.takesFiles || s.Runner == Go {
-		return s, nil
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(s.script), "")
-	if err != nil {
-		return s, nil
-	}
-	var last *syntax.CallExpr
-	for node := range syntax.Preorder(file) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			last = call
-		}
-	}
-	if last == nil {
+	call, start := s.runnersCall()
+	if call == nil || s.Runner == Go {
 		return s, nil
 	}
 	var kept []string
-	for i, word := range last.Args {
+	for i, word := range call.Args {
 		text := s.script[word.Pos().Offset():word.End().Offset()]
 		folder, _, isGlob := strings.Cut(strings.Trim(text, `"'`), "*")
 		if isGlob {
 			folder = path.Dir(folder + "*")
 		}
 		info, err := fs.Stat(tree, path.Join(s.Dir, folder))
-		isOperand := i > 0 && !strings.HasPrefix(text, "-") && !wordlist.Among(last.Args[i-1].Lit(), optionsWithFolder)
-		if isOperand && err == nil && info.IsDir() && s.startsBefore(last.Args[:i]) {
+		if i > start && err == nil && info.IsDir() && !wordlist.Among(call.Args[i-1].Lit(), optionsWithFolder) {
 			places = append(places, path.Clean(folder))
 		} else {
 			kept = append(kept, text)
 		}
 	}
-	if len(places) == 0 {
+	if len(places) == 0 && s.takesFiles {
 		return s, nil
 	}
-	if s.Command != s.script && kept[0] != "node" && kept[0] != "npx" { // a package's script finds its programs by itself
-		kept = slices.Insert(kept, 0, "npx")
+	before := s.script[:call.Args[0].Pos().Offset()]
+	if isPackageScript := s.Command != s.script; isPackageScript { // outside it, its programs are not on PATH
+		if before = before[call.Pos().Offset():]; kept[0] != "node" && kept[0] != "npx" {
+			before += "npx "
+		}
 	}
-	s.Command = s.script[:last.Args[0].Pos().Offset()] + strings.Join(kept, " ")
+	s.Command, s.takesFiles = before+strings.Join(kept, " "), true
 	return s, places
 }
 
-// startsBefore reports whether these first words of a command already start the suite's runner.
-func (s Suite) startsBefore(words []*syntax.Word) bool {
-	args := make([]string, len(words))
-	for i, word := range words {
-		args[i] = word.Lit()
+// runnersCall returns the last command of the suite's script that starts its runner, or nil, and which of its words names that.
+func (s Suite) runnersCall() (last *syntax.CallExpr, start int) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(s.script), "")
+	startedBy := Named(s.Runner).startedBy
+	if err != nil || startedBy == nil {
+		return nil, 0
 	}
-	for i, program := range args {
-		if Named(s.Runner).startedBy(program, args[i+1:]) {
-			return true
+	for node := range syntax.Preorder(file) {
+		call, ok := node.(*syntax.CallExpr)
+		if !ok {
+			continue
+		}
+		args := make([]string, len(call.Args))
+		for i, word := range call.Args {
+			args[i] = word.Lit()
+		}
+		for i, program := range args {
+			if startedBy(program, args[i+1:]) {
+				last, start = call, i
+				break
+			}
 		}
 	}
-	return false
+	return last, start
 }
