@@ -172,7 +172,7 @@ func TestTheLastRepairEscalates(t *testing.T) {
 	weaker := scripted.New(edit("hullo", "hallo"))
 	result := newTrial(t, assay.WithEscalation(stronger), assay.WithRepairs(5)).run(weaker)
 	assert.Equal(t, verify.Verified, result.Verdict)
-	assert.Equal(t, "It was the vowel.", result.Claim)
+	assert.Equal(t, "Done.\n\nIt was the vowel.", result.Claim)
 	assert.Len(t, asked(weaker, "write_file"), 3, "a repair that changes nothing is not tried again")
 	for _, want := range []string{"Spell the greeting right.", "+hallo", greeting} {
 		assert.Contains(t, heard(t, stronger, "write_file"), want)

@@ -136,4 +136,8 @@ func TestAnExcerptLosesWhatWasSentBefore(t *testing.T) {
 	assert.Empty(t, after(outline, lines(1, 6)))
 	assert.Equal(t, []briefing.Excerpt{lines(1, 2), lines(5, 6)}, after(lines(1, 6), lines(3, 4)))
 	assert.Equal(t, []briefing.Excerpt{lines(1, 2)}, after(lines(1, 2), outline, edited, elsewhere))
+
+	numbered := briefing.Excerpt{Path: "a", StartLine: 1, EndLine: 9, Text: "1\ta\n2\tb\n…\n9\ti"}
+	assert.Equal(t, []briefing.Excerpt{{Path: "a", StartLine: 2, EndLine: 2, Text: "2\tb"}},
+		after(numbered, briefing.Excerpt{Path: "a", StartLine: 1, EndLine: 9, Text: "1\ta\n…\n9\ti"}))
 }

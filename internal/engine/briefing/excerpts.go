@@ -1,7 +1,9 @@
 package briefing
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -28,9 +30,36 @@ func (e Excerpt) Without(earlier []Excerpt) []Excerpt {
 		}
 		parts = rest
 	}
+	for i, part := range parts {
+		parts[i] = part.withoutNumbered(known)
+	}
 	return slices.DeleteFunc(parts, func(part Excerpt) bool {
 		return !slices.ContainsFunc(part.lines(), func(line string) bool { return !known[strings.TrimSpace(line)] })
 	})
+}
+
+// withoutNumbered drops the known lines that begin with their number and a tab, since those show their own gaps.
+func (e Excerpt) withoutNumbered(known map[string]bool) Excerpt {
+	var kept []string
+	rest, end, dropped := Excerpt{Path: e.Path}, 0, false
+	for _, line := range e.lines() {
+		digits, _, hasTab := strings.Cut(line, "\t")
+		number, err := strconv.Atoi(digits)
+		switch {
+		case !hasTab || err != nil || number < e.StartLine || number > e.EndLine:
+			kept = append(kept, line)
+		case known[strings.TrimSpace(line)]:
+			dropped = true
+		default:
+			kept = append(kept, line)
+			rest.StartLine, rest.EndLine, end = cmp.Or(rest.StartLine, number), number, len(kept)
+		}
+	}
+	if !dropped {
+		return e
+	}
+	rest.Text = strings.Join(kept[:end], "\n")
+	return rest
 }
 
 // around returns what e has before and after the lines that it shares with other, or all of it if they share none.
