@@ -57,7 +57,7 @@ type job struct {
 // notes are what the models are told beside their prompts.
 type notes struct {
 	briefing   string             // what every session starts with
-	essentials string             // the briefing without what was retrieved
+	essentials string             // the briefing without what was retrieved, and without a branch's diff
 	retrieved  []briefing.Excerpt // all that some prompt has had
 	journal    []journalEntry     // what has happened since
 }
@@ -292,7 +292,7 @@ func (j *job) brief(ctx context.Context) error {
 		Accept, Edit []string
 		Hits         []briefing.Excerpt
 	}{Project: project, Task: j.task.Prompt, Accept: j.task.checks().Accept, Edit: j.task.Edit}
-	about := j.task.Prompt
+	about, patch := []string{j.task.Prompt}, ""
 	if j.task.Base != "" {
 		if content.Branch, err = briefing.Since(ctx, j.dir.Workspace, j.task.Base, opts.Window); err != nil {
 			return fmt.Errorf("listing what has changed since %s: %w", j.task.Base, err)
@@ -301,11 +301,14 @@ func (j *job) brief(ctx context.Context) error {
 			j.events.warnOnce(fmt.Sprintf("the task is about what has changed since %.12s, and no file has", j.task.Base))
 		}
 		for _, file := range content.Branch.Files {
-			about += "\n" + file.Path
+			about = append(about, file.Path)
 		}
+		patch, content.Branch.Patch = content.Branch.Patch, ""
 	}
 	j.notes.essentials = prompts.Render("briefing", content)
-	content.Hits = j.retrieve(ctx, "", about)
+	if content.Hits = j.retrieve(ctx, "", strings.Join(about, "\n")); patch != "" {
+		content.Branch.Patch = patch
+	}
 	j.notes.briefing = prompts.Render("briefing", content)
 	return nil
 }

@@ -52,7 +52,7 @@ func TestAResultSpeaksForTheWholeChange(t *testing.T) {
 func TestTheQuickPipelineKeepsAContractThatIsMet(t *testing.T) {
 	t.Parallel()
 	tr := feeTrial(t, assay.WithPipeline(append(assay.QuickPipeline(), assay.KeepContract())...))
-	model := scripted.New(superseding("test_fee"), setFee("30", "60"))
+	model := scripted.New(superseding("Test.test_fee"), setFee("30", "60"))
 	result := tr.run(model)
 	assert.Equal(t, verify.Verified, result.Verdict, result.Reason)
 	assert.Equal(t, []string{"test_fees.py", "test_zebra.py"}, workdir.Paths(result.Files)[1:])
