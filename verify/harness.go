@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay/assay/internal/clip"
@@ -44,6 +45,7 @@ type harness struct {
 
 	slot      *scratch.Slot
 	copy      *scratch.Copy
+	alsoAt    string // where commands may see the copy too
 	workspace *sandbox.Workspace
 	recorder  *runners.Recorder
 
@@ -116,6 +118,7 @@ func (h *harness) prepare(ctx context.Context, base Base) (err error) {
 	if err != nil {
 		return err
 	}
+	h.alsoAt = h.secondPath()
 	if h.workspace, err = sandbox.Open(h.copy.Dir(), h.scratchOptions()); err != nil {
 		return err
 	}
@@ -135,7 +138,21 @@ func (h *harness) scratchOptions() sandbox.Options {
 	}
 	return sandbox.Options{
 		Policy: policy, Disposable: true, Scratch: []string{h.slot.Path("recorder/switches")}, Hidden: []string{h.stateDir}, Protected: []string{h.dir}, HostScripts: scripts,
+		AlsoAt: h.alsoAt,
 	}
+}
+
+// secondPath returns the user's folder, if the copy is to be seen there too. Go finds compiled code by its path, and then builds
+// only what differs from the user's own builds. A variable that leads into that folder may mean something which the copy lacks.
+func (h *harness) secondPath() string {
+	leadsThere := func(pair string) bool {
+		return !strings.HasPrefix(pair, "PWD=") && !strings.HasPrefix(pair, "OLDPWD=") && strings.Contains(pair, h.dir+"/")
+	}
+	usesGo := slices.ContainsFunc(h.checks, func(c *check) bool { return c.suite.Runner == runners.Go || slices.Contains(c.command.Runners, runners.Go) })
+	if !usesGo || !h.copy.CanCoverOriginal() || slices.ContainsFunc(h.opts.Policy.Environ(sandbox.Check), leadsThere) {
+		return ""
+	}
+	return h.dir
 }
 
 // close cannot lose anything: what it fails to remove, the next verdict's sweep does.

@@ -77,7 +77,7 @@ func (h *harness) runTests(ctx context.Context, c *check) (*result, error) {
 }
 
 func (h *harness) resultOf(c *check, recording runners.Recording, exit sandbox.Exit) *result {
-	shown := func(output string) string { return strings.ReplaceAll(output, h.copy.Dir()+"/", "") }
+	shown := strings.NewReplacer(h.copy.Dir()+"/", "", cmp.Or(h.alsoAt, h.copy.Dir())+"/", "").Replace
 	found := &result{
 		Code: exit.Code, TimedOut: exit.TimedOut, times: recording.Took, testing: recording.Testing,
 		Output:        clip.Middle(shown(exit.Output), maxOutput),

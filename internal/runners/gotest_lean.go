@@ -40,7 +40,7 @@ func (r *Recorder) CompileOnly(tests []Test) ([]string, error) {
 	for _, folder := range sortedSet(folders) {
 		for name, lean := range withIdleTestsCut(root.FS(), folder, names) {
 			standIn := r.path("switches", "lean"+strconv.Itoa(len(overlay.Replace)))
-			overlay.Replace[filepath.Join(r.copy, name)] = standIn
+			overlay.Replace[filepath.Join(r.copy, name)], overlay.Replace[filepath.Join(r.project, name)] = standIn, standIn // it may be built at either
 			if err := os.WriteFile(standIn, lean, 0o600); err != nil {
 				return nil, err
 			}

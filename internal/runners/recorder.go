@@ -172,8 +172,8 @@ func (r *Recorder) writeShims(searchPath string) error {
 				continue
 			}
 			seen[program] = true
-			shim := fmt.Sprintf("#!/bin/sh\nassay_dir=%s assay_copy=%s assay_runner=%s assay_program=%s assay_limit=%d\n. \"$assay_dir/hooks/sh/%s\"\n",
-				quote(r.dir), quote(r.copy), runner.Name, program, maxReportBytes, runner.shim)
+			shim := fmt.Sprintf("#!/bin/sh\nassay_dir=%s assay_project=%s assay_copy=%s assay_runner=%s assay_program=%s assay_limit=%d\n. \"$assay_dir/hooks/sh/%s\"\n",
+				quote(r.dir), quote(r.project), quote(r.copy), runner.Name, program, maxReportBytes, runner.shim)
 			if err := os.WriteFile(r.path("bin", program), []byte(shim), 0o700); err != nil {
 				return err
 			}

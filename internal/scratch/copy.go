@@ -111,6 +111,11 @@ func (s *Slot) NewCopy(original Original) (*Copy, error) {
 // Dir returns the copy's root.
 func (c *Copy) Dir() string { return c.dir }
 
+// CanCoverOriginal reports whether the copy is whole with nothing of the original but the objects of its repository.
+func (c *Copy) CanCoverOriginal() bool {
+	return len(c.borrowed) == 0 || len(c.borrowed) == 1 && c.borrowed[".git"]
+}
+
 func (c *Copy) listBase() error {
 	return fs.WalkDir(c.original.Base, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {

@@ -2,7 +2,6 @@ package scratch
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,8 +28,7 @@ func lendRepository(from, to string) error {
 		}
 	}
 	config, _ := os.ReadFile(filepath.Join(common, "config")) // git works without one
-	worktree := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Dir(to))
-	config = fmt.Appendf(config, "\n[core]\n\tbare = false\n\tfsmonitor = false\n\tworktree = \"%s\"\n", worktree)
+	config = append(config, "\n[core]\n\tbare = false\n\tfsmonitor = false\n\tworktree = ..\n"...)
 	return errors.Join(err,
 		os.WriteFile(filepath.Join(to, "config"), config, 0o600),
 		os.WriteFile(filepath.Join(to, "objects", "info", "alternates"), []byte(filepath.Join(common, "objects")+"\n"), 0o600))

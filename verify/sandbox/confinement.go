@@ -20,6 +20,8 @@ import (
 type Confinement struct {
 	// Project is the workspace's folder. It is also in Writable, or for a read-only command in ReadOnly.
 	Project string
+	// AlsoAt is [Options.AlsoAt]. An Executor may ignore it.
+	AlsoAt string
 	// Temp is the workspace's private temporary folder, which the command is to get as TMPDIR. It is also in Writable.
 	Temp string
 	// Private is hidden from the command, and lasts as long as Temp. An Executor can keep there what is written to Discarded.
@@ -127,7 +129,7 @@ func (w *Workspace) confine(cmd Command) (Command, error) {
 		return cmd, err
 	}
 	c := &Confinement{
-		Project: w.dir, Temp: filepath.Join(private, tempName), Private: private,
+		Project: w.dir, AlsoAt: w.opts.AlsoAt, Temp: filepath.Join(private, tempName), Private: private,
 		MaxMemory: cmp.Or(w.opts.MaxMemory, processes.Memory()/4*3), MaxProcesses: cmp.Or(w.opts.MaxProcesses, DefaultMaxProcesses),
 		DenyNetwork: cmd.Sealed || slices.Contains(w.opts.DenyNetwork, cmd.Purpose), Sealed: cmd.Sealed, Optional: w.opts.AllowUnconfined && !cmd.Sealed,
 	}

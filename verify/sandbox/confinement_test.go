@@ -234,3 +234,23 @@ func BenchmarkRun(b *testing.B) {
 		})
 	}
 }
+
+func TestACopyIsSeenInPlaceOfItsOriginalToo(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	if !uses("bubblewrap") {
+		t.Skip("only bubblewrap can show a folder at another path")
+	}
+	testkit.Write(t, m.top, testkit.Files{"project/.git/objects/o": "object", "project/cache/f": "", "state/0/copy/.git/objects/info/alternates": ""})
+	opts := sandbox.Options{Disposable: true, Protected: []string{m.path("project")}, AlsoAt: m.path("project")}
+	c := m.open("state/0/copy", opts)
+	c.can(`grep copy "$TOP/project/f"`, `echo new >"$TOP/project/f" && grep new f`, `grep object "$TOP/project/.git/objects/o"`)
+	assert.False(t, c.run(sandbox.Command{Script: `echo x >"$TOP/project/.git/objects/o"`}).OK())
+	assert.Equal(t, "mine", testkit.Read(t, m.top, "project/f"))
+
+	opts.Writable = []string{m.path("project/cache")}
+	m.open("state/0/copy", opts).can(`grep mine "$TOP/project/f"`, `echo x >"$TOP/project/cache/f"`)
+
+	_, err := sandbox.Open(m.path("state/0/copy"), sandbox.Options{AlsoAt: m.path("project")})
+	require.ErrorContains(t, err, "not a protected folder")
+}

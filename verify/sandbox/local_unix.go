@@ -106,7 +106,7 @@ func start(shell *exec.Cmd, c *Confinement) (j job, err error) {
 		_ = os.MkdirAll(path, 0o755) // it may be a file; a tool that needs it and cannot have it says so
 	}
 	spec := confine.Spec{
-		Project: c.Project, Private: c.Private, Writable: c.Writable, Discarded: c.Discarded, ReadOnly: c.ReadOnly, Guarded: c.Guarded,
+		Project: c.Project, AlsoAt: c.AlsoAt, Private: c.Private, Writable: c.Writable, Discarded: c.Discarded, ReadOnly: c.ReadOnly, Guarded: c.Guarded,
 		Hidden: c.Hidden, Links: c.Links, DenyNetwork: c.DenyNetwork, Sealed: c.Sealed,
 	}
 	if len(c.Discarded) > 0 && !mechanism.Overlays {

@@ -46,6 +46,9 @@ type Options struct {
 	// Protected lists absolute folders that commands may read but not write, even if they lie in a writable one.
 	// For a scratch copy, it is the folder that the copy stands in for.
 	Protected []string
+	// AlsoAt is one of Protected. Under bubblewrap, commands see the workspace in its place too, and so find what was
+	// compiled there in their caches. Of that folder they then see only git's objects.
+	AlsoAt string
 	// HostScripts are scripts that the host wrote. Commands can read the files and programs that these name, even in a home folder.
 	HostScripts []string
 	// BeforeWrite is called with the resolved, project-relative path before each write or removal, one call at
@@ -73,6 +76,9 @@ func (o Options) validate() error {
 	}
 	if err := validatePaths(o.Hidden, o.Protected, o.Scratch); err != nil {
 		return err
+	}
+	if o.AlsoAt != "" && !slices.Contains(o.Protected, o.AlsoAt) {
+		return fmt.Errorf("the workspace is to be seen at %q, which is not a protected folder", o.AlsoAt)
 	}
 	return o.Validate()
 }

@@ -8,13 +8,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/assay/assay/internal/lang"
@@ -147,34 +144,7 @@ func StartRecording(folder string) error {
 
 // Recorded returns those calls.
 func Recorded(folder string) []Call {
-	return decodeLines[Call](readNotes(filepath.Join(folder, "calls")))
-}
-
-const maxNotesBytes = 64 << 20
-
-// readNotes reads a file that the project's code could have replaced by a link or a pipe.
-func readNotes(path string) string {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	notes, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer notes.Close()
-	var content strings.Builder
-	_, _ = io.Copy(&content, io.LimitReader(notes, maxNotesBytes)) // what was read still counts
-	return content.String()
-}
-
-// Write puts a file in the folder, in place of anything that a script has left under its name.
-func (s Shell) Write(name string, content []byte) (path string, err error) {
-	root, err := os.OpenRoot(s.Folder)
-	if err != nil {
-		return "", err
-	}
-	defer root.Close()
-	return filepath.Join(s.Folder, name), errors.Join(root.RemoveAll(name), root.WriteFile(name, content, 0o700))
+	return decodeLines[Call](readNotes(folder, "calls"))
 }
 
 const (
@@ -223,7 +193,7 @@ func (d *driver) start(ctx context.Context, shell Shell, b batch) ([]outcome, er
 		return nil, err
 	}
 	_, batchErr := shell.Write("batch", encoded)
-	path, outcomesErr := shell.Write("outcomes", nil)
+	_, outcomesErr := shell.Write("outcomes", nil)
 	script, scriptErr := d.script(shell, b)
 	if err := errors.Join(batchErr, outcomesErr, scriptErr); err != nil {
 		return nil, err
@@ -231,5 +201,5 @@ func (d *driver) start(ctx context.Context, shell Shell, b batch) ([]outcome, er
 	if _, err := shell.Run(ctx, script, loadLimit+time.Duration((b.LongestSeconds+b.CallSeconds)*float64(time.Second))); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(decodeLines[outcome](readNotes(path)), func(o outcome) bool { return o.N < 0 || o.N >= len(b.Calls) }), nil
+	return slices.DeleteFunc(decodeLines[outcome](shell.Read("outcomes")), func(o outcome) bool { return o.N < 0 || o.N >= len(b.Calls) }), nil
 }

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,7 +21,7 @@ import (
 const goPackageScript = `(
 cd %[1]s || exit
 kept="${TMPDIR:?}"/%[2]s program="$TMPDIR"/assay-call
-[ -s "$kept" ] || GOGC=400 %[3]s -buildvcs=false -pgo=off -ldflags='-s -w' -o "$kept" %[4]s || exit
+[ -s "$kept" ] || GOGC=800 GOMEMLIMIT=2GiB %[3]s -buildvcs=false -pgo=off -ldflags='-s -w' -o "$kept" %[4]s || exit
 cp -f %[7]s "$program" && cp "$kept" "$program" || exit
 for start in 1 2 3 4 5 6; do
 	ASSAY_CALLS=%[5]s ASSAY_OUTCOMES=%[6]s "$program" >/dev/null 2>&1
@@ -46,13 +45,13 @@ func goScript(shell Shell, b batch) (string, error) {
 		if files == nil {
 			continue
 		}
-		overlay, overlayErr := writeGoOverlay(shell, name, files)
+		overlay, overlayErr := shell.GoOverlay(name, dir, files)
 		calls, callsErr := shell.Write(name+".calls", goCalls(b, byFolder[dir]))
 		executable, executableErr := shell.Write(name, nil)
 		if err := errors.Join(overlayErr, callsErr, executableErr); err != nil {
 			return "", err
 		}
-		fmt.Fprintf(&script, goPackageScript, quote("./"+dir), name+"-"+b.Side, goBuild(first.Place)+" -overlay="+quote(overlay), program,
+		fmt.Fprintf(&script, goPackageScript, quote("./"+dir), name+"-"+b.Side, goBuild(first.Place)+" "+quote(overlay), program,
 			quote(calls), quote(filepath.Join(shell.Folder, "outcomes")), quote(executable))
 	}
 	return script.String(), nil
@@ -61,7 +60,7 @@ func goScript(shell Shell, b batch) (string, error) {
 // goProgram returns the files that make a program of a file's package, and how go build is told of it in that package's folder.
 func goProgram(root, name string) (files map[string][]byte, program string) {
 	read := func(name string) []byte {
-		if content := readNotes(filepath.Join(root, name)); content != "" {
+		if content := readNotes(root, name); content != "" {
 			return []byte(content)
 		}
 		return nil
@@ -80,23 +79,6 @@ func goProgram(root, name string) (files map[string][]byte, program string) {
 	files[path.Join(dir, goRuntimeFolder, "main", "main.go")] =
 		fmt.Appendf(nil, "package main\n\nimport _ %q\nimport %s\n\nfunc main() { call.Main() }\n", path.Join(module.path, within), module.importOf("call"))
 	return files, "./" + goRuntimeFolder + "/main"
-}
-
-// writeGoOverlay returns the file with which go build sees some more files than the tree has.
-func writeGoOverlay(shell Shell, name string, files map[string][]byte) (string, error) {
-	overlay := struct{ Replace map[string]string }{map[string]string{}}
-	for file, content := range files {
-		written, err := shell.Write(name+"-"+path.Base(file), content)
-		if err != nil {
-			return "", err
-		}
-		overlay.Replace[filepath.Join(shell.Root, file)] = written
-	}
-	encoded, err := json.Marshal(overlay)
-	if err != nil {
-		return "", err
-	}
-	return shell.Write(name+".overlay", encoded)
 }
 
 var goSetting = lazy.Regexp(`^(-tags|-race|-trimpath|CGO_ENABLED|GOEXPERIMENT|GOWORK)=[\w.,]+$`)

@@ -1,4 +1,4 @@
-# What the shims share. Each has set assay_dir, assay_copy, assay_runner, assay_program and assay_limit (the most bytes to store).
+# What the shims share. Each has set assay_dir, assay_project, assay_copy, assay_runner, assay_program and assay_limit (the most bytes to store).
 # Every variable here has a prefix, because assigning to an exported one would change it for the tests.
 
 # leave_path takes the shims off PATH.

@@ -9,12 +9,15 @@ for assay_arg; do
 	esac
 	set -- "$@" "$assay_arg"
 done
-[ -z "${ASSAY_GOGC-}" ] || unset GOGC ASSAY_GOGC
-[ -z "${ASSAY_TEST+set}" ] || export ASSAY_TEST="$(pwd -P)"
+[ -z "${ASSAY_GOGC-}" ] || unset GOGC GOMEMLIMIT ASSAY_GOGC
+assay_here=$(pwd -P)
+[ -z "${ASSAY_GO_PROJECT-}" ] || case $assay_here/ in "$ASSAY_GO_PROJECT"/*) assay_here=$ASSAY_GO_COPY${assay_here#"$ASSAY_GO_PROJECT"} ;; esac
+unset ASSAY_GO_PROJECT ASSAY_GO_COPY
+[ -z "${ASSAY_TEST+set}" ] || export ASSAY_TEST="$assay_here"
 [ -n "${ASSAY_TRIALS-}" ] || exec "$@"
 
 # The binary is built, and runs once for each trial that has tests in its folder.
-assay_trials=$ASSAY_TRIALS assay_here=$(pwd -P)
+assay_trials=$ASSAY_TRIALS
 unset ASSAY_TRIALS
 while IFS='	' read -r assay_trial assay_fault assay_seconds assay_fast assay_folder assay_tests; do
 	[ "$assay_folder" = "$assay_here" ] && assay_report=$(mktemp -d "$assay_trials/$assay_trial/go.XXXXXX") || continue

@@ -60,6 +60,20 @@ keeps_links() {
 	mkdir -p "$ASSAY_GO_LINKED"
 }
 
+# go_to_project moves to the same folder under the project's path, if the sandbox shows the copy there too. Go's cache goes by
+# path. It stays where an argument, a setting or the user's overlay may name the copy.
+go_to_project() {
+	[ "$assay_project" -ef "$assay_copy" ] || return
+	case "$* ${GOFLAGS-} ${GOWORK-}" in
+	*"$assay_copy"*) return 1 ;;
+	*"-overlay=$assay_dir/"*) ;;
+	*-overlay*) return 1 ;;
+	esac
+	assay_here=$(pwd -P)
+	case $assay_here/ in "$assay_copy"/*) cd -- "$assay_project${assay_here#"$assay_copy"}" ;; *) return 1 ;; esac
+}
+
+[ "${1-}" != build ] || go_to_project "$@"
 locate "$@"
 recording && [ "$assay_skip" -gt 0 ] && [ -d "$assay_folder" ] || pass_on "$@"
 classify_after_test "$@"
@@ -73,8 +87,9 @@ export ASSAY_GO_EXEC="$assay_dir/hooks/sh/go-exec.sh"
 case ${GOARCH-}:${GOFLAGS-} in
 wasm:* | *-exec*) ;; # these have a launcher already; one on the command line overrides ours
 *)
+	! go_to_project "$@" || export ASSAY_GO_PROJECT="$assay_project" ASSAY_GO_COPY="$assay_copy"
 	set -- -exec "sh -c '. \"\$ASSAY_GO_EXEC\"' sh" "$@"
-	[ -n "${GOGC-}" ] || export GOGC=300 ASSAY_GOGC=1 # a fifth off the compiler's time; the launcher takes it back
+	[ -n "${GOGC-}${GOMEMLIMIT-}" ] || export GOGC=800 GOMEMLIMIT=2GiB ASSAY_GOGC=1 # spares the compiler's time; the launcher takes it back
 	;;
 esac
 ! keeps_links "$@" || set -- -toolexec "sh -c '. \"\$ASSAY_GO_TOOL\"' sh" "$@"

@@ -2,8 +2,6 @@ package example
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -35,7 +33,7 @@ type module struct {
 }
 
 // runPrograms runs each Go program as one statement.
-func (s Set) runPrograms(ctx context.Context, sh replay.Shell, folder *os.Root) (outcomes []Outcome, err error) {
+func (s Set) runPrograms(ctx context.Context, sh replay.Shell) (outcomes []Outcome, err error) {
 	for i, e := range s.Examples {
 		if e.Language != lang.Go {
 			continue
@@ -45,7 +43,7 @@ func (s Set) runPrograms(ctx context.Context, sh replay.Shell, folder *os.Root) 
 			return nil, nil
 		}
 		o := Outcome{ID: ID{Example: i}, Code: strings.TrimSpace(e.Inputs[0]), Ending: Stuck, Text: "does not build"}
-		if err := m.run(ctx, sh, folder, &o); err != nil {
+		if err := m.run(ctx, sh, &o); err != nil {
 			return nil, err
 		}
 		outcomes = append(outcomes, o)
@@ -78,7 +76,7 @@ var (
 )
 
 // run builds the program as a package of the module, so that it can import internal ones, and runs it.
-func (m module) run(ctx context.Context, sh replay.Shell, folder *os.Root, o *Outcome) error {
+func (m module) run(ctx context.Context, sh replay.Shell, o *Outcome) error {
 	source := o.Code
 	if !packageClause().MatchString(source) {
 		source = "package main\n" + source
@@ -103,11 +101,11 @@ func (m module) run(ctx context.Context, sh replay.Shell, folder *os.Root, o *Ou
 	}
 	name := "assay-" + o.Scope()
 	program := filepath.Join(sh.Folder, name)
-	overlay, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{filepath.Join(m.dir, name, "main.go"): program + ".go"}})
-	if err := errors.Join(err, folder.WriteFile(name+".go", []byte(strings.Join(head, "; ")+source[clause[1]:]), 0o600), folder.WriteFile(name+".json", overlay, 0o600)); err != nil {
+	overlay, err := sh.GoOverlay(name, ".", map[string][]byte{path.Join(name, "main.go"): []byte(strings.Join(head, "; ") + source[clause[1]:])})
+	if err != nil {
 		return err
 	}
-	built, err := sh.Run(ctx, shell.Quote([]string{"go", "-C", m.dir, "build", "-buildvcs=false", "-overlay", program + ".json", "-o", program, "./" + name}), buildLimit)
+	built, err := sh.Run(ctx, shell.Quote([]string{"cd", m.dir})+" && "+shell.Quote([]string{"go", "build", "-buildvcs=false", overlay, "-o", program, "./" + name}), buildLimit)
 	if err != nil || !built.OK() {
 		return err
 	}

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,7 +27,7 @@ const (
 	processLimit   = time.Minute
 	maxStatements  = 200
 	maxPrinted     = 16 << 10 // bytes, by one statement
-	maxOutcomes    = 32 << 20 // bytes, by all
+
 )
 
 // A Set is the examples of a task, with the files from which the names that they leave out are supplied. Paths are from the root.
@@ -100,20 +98,15 @@ type job struct {
 // Run runs the examples on the shell's side, in one process for Python and one for JavaScript. Two runs of one round have the
 // same order in their sets, and two rounds do not.
 func (s Set) Run(ctx context.Context, sh replay.Shell, round int) ([]Outcome, error) {
-	folder, err := os.OpenRoot(sh.Folder) // examples can write there, so no link may lead out of it
+	python, err := s.interpret(ctx, sh, lang.Python, fmt.Sprintf("PYTHONHASHSEED=%d %s", round+1, sh.Python), "assay_examples.py")
 	if err != nil {
 		return nil, err
 	}
-	defer folder.Close()
-	python, err := s.interpret(ctx, sh, folder, lang.Python, fmt.Sprintf("PYTHONHASHSEED=%d %s", round+1, sh.Python), "assay_examples.py")
+	node, err := s.interpret(ctx, sh, lang.JavaScript, "node", "examples.cjs")
 	if err != nil {
 		return nil, err
 	}
-	node, err := s.interpret(ctx, sh, folder, lang.JavaScript, "node", "examples.cjs")
-	if err != nil {
-		return nil, err
-	}
-	programs, err := s.runPrograms(ctx, sh, folder)
+	programs, err := s.runPrograms(ctx, sh)
 	outcomes := slices.Concat(python, node, programs)
 	for i := range outcomes {
 		outcomes[i].Text, outcomes[i].State = withoutPlaces(outcomes[i].Text, sh), withoutPlaces(outcomes[i].State, sh)
@@ -121,7 +114,7 @@ func (s Set) Run(ctx context.Context, sh replay.Shell, round int) ([]Outcome, er
 	return outcomes, err
 }
 
-func (s Set) interpret(ctx context.Context, sh replay.Shell, folder *os.Root, language lang.Language, interpreter, script string) ([]Outcome, error) {
+func (s Set) interpret(ctx context.Context, sh replay.Shell, language lang.Language, interpreter, script string) ([]Outcome, error) {
 	work := job{
 		Root: sh.Root, Examples: map[int]Example{}, Errors: append([]string{}, s.Errors...),
 		Changed: in(language, s.Changed), Added: in(language, s.Added), Tests: in(language, s.Tests),
@@ -136,13 +129,13 @@ func (s Set) interpret(ctx context.Context, sh replay.Shell, folder *os.Root, la
 		return nil, nil
 	}
 	own := string(language)
-	if err := install(folder, own, work); err != nil {
+	if err := install(sh, own, work); err != nil {
 		return nil, err
 	}
 	if _, err := sh.Run(ctx, "ASSAY_TEST= "+interpreter+" "+shell.Quote([]string{filepath.Join(sh.Folder, own, script)}), processLimit); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(readOutcomes(folder, own+"/outcomes"), func(o Outcome) bool { return work.Examples[o.Example].Language != language }), nil
+	return slices.DeleteFunc(readOutcomes(sh.Read(own+"/outcomes")), func(o Outcome) bool { return work.Examples[o.Example].Language != language }), nil
 }
 
 // in returns the paths of one language and its dialects.
@@ -151,36 +144,26 @@ func in(language lang.Language, paths []string) []string {
 }
 
 // install makes a folder with the scripts and their job.
-func install(folder *os.Root, name string, work job) error {
-	told, err := json.Marshal(work)
-	if err != nil {
-		return err
-	}
+func install(sh replay.Shell, name string, work job) error {
+	told, jobErr := json.Marshal(work)
 	entries, err := fs.ReadDir(scripts, "scripts")
-	if err := errors.Join(err, folder.Mkdir(name, 0o700)); err != nil {
+	if err := errors.Join(jobErr, err); err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		content, err := scripts.ReadFile("scripts/" + entry.Name())
-		if err := errors.Join(err, folder.WriteFile(name+"/"+entry.Name(), content, 0o600)); err != nil {
-			return err
+		content, readErr := scripts.ReadFile("scripts/" + entry.Name())
+		if _, err := sh.Write(name+"/"+entry.Name(), content); err != nil || readErr != nil {
+			return errors.Join(readErr, err)
 		}
 	}
-	return folder.WriteFile(name+"/job.json", told, 0o600)
+	_, err = sh.Write(name+"/job.json", told)
+	return err
 }
 
 // readOutcomes returns what a script wrote before it ended, in whatever way. A statement is written as stuck before it starts,
 // and again once it has ended.
-func readOutcomes(folder *os.Root, name string) (outcomes []Outcome) {
-	if info, err := folder.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := folder.Open(name)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	for decoder := json.NewDecoder(io.LimitReader(file, maxOutcomes)); len(outcomes) <= maxStatements; {
+func readOutcomes(written string) (outcomes []Outcome) {
+	for decoder := json.NewDecoder(strings.NewReader(written)); len(outcomes) <= maxStatements; {
 		var o Outcome
 		if decoder.Decode(&o) != nil {
 			break

@@ -19,6 +19,8 @@ type Spec struct {
 	Links []string
 	// Project is where the process must be able to make files. If it is writable, Landlock grants all of it.
 	Project string
+	// AlsoAt is a folder in whose place bubblewrap shows Project too, unless something in either is listed by itself.
+	AlsoAt string
 	// Private is a folder for what must last from one process to the next.
 	Private     string
 	DenyNetwork bool

@@ -49,6 +49,7 @@ func newView(spec Spec, overlays bool) (*view, error) {
 			return nil, fmt.Errorf("prepare %s for the sandbox: %w", m.path, err)
 		}
 	}
+	v.showProjectAgain()
 	for _, link := range slices.Compact(slices.Sorted(slices.Values(spec.Links))) {
 		if target, err := os.Readlink(link); err == nil && v.around(link).how == hidden && v.makeWay(link, 0) == nil {
 			v.options = append(v.options, "--symlink", target, link)
@@ -58,6 +59,30 @@ func newView(spec Spec, overlays bool) (*view, error) {
 		v.options = append(v.options, "--remount-ro", folder)
 	}
 	return v, nil
+}
+
+// showProjectAgain leaves the objects of the covered repository in sight, since a copy borrows them.
+func (v *view) showProjectAgain() {
+	project, at := v.spec.Project, v.spec.AlsoAt
+	hasOwnRule := func(m mount) bool { return m.path != at && holds(at, m.path) || m.path != project && holds(project, m.path) }
+	if at == "" || holds(at, project) || v.around(project).how != writable || v.around(at).how != readOnly || slices.ContainsFunc(v.mounts, hasOwnRule) {
+		return
+	}
+	options, objects := []string{"--bind", project, at}, filepath.Join(".git", "objects")
+	if lent := filepath.Join(at, objects); isFolder(lent) {
+		if !isFolder(filepath.Join(project, objects)) {
+			return
+		}
+		options = append(options, "--ro-bind", lent, lent)
+	}
+	v.options = append(v.options, options...)
+}
+
+// isFolder is false if a link is on the way, which a mount would follow.
+func isFolder(path string) bool {
+	resolved, linkErr := filepath.EvalSymlinks(path)
+	info, err := os.Lstat(path)
+	return linkErr == nil && resolved == path && err == nil && info.IsDir()
 }
 
 func (v *view) release() {
