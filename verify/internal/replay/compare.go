@@ -168,8 +168,7 @@ func unlike(inputs []input) (chosen []input) {
 		func(a, b input) bool { return a.origin == b.origin || a.difference().Before == b.difference().Before },
 	} {
 		for _, in := range inputs {
-			isNew := !slices.ContainsFunc(chosen, func(other input) bool { return isLike(in, other) || in.before.Input == other.before.Input })
-			if isNew && len(chosen) < maxShown {
+			if len(chosen) < maxShown && !slices.ContainsFunc(chosen, func(other input) bool { return isLike(in, other) || in.before.Input == other.before.Input }) {
 				chosen = append(chosen, in)
 			}
 		}

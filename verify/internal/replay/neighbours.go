@@ -20,8 +20,18 @@ const (
 // A variation is where people's mistakes lie, given the constants that a function mentions.
 type variation struct{ constants []value }
 
+// A neighbour is built only when it is needed, since most of those of a large value are not.
+type neighbour func() value
+
 // neighbours returns values of v's type, the likeliest to show a mistake first.
 func (n variation) neighbours(v value) (found []value) {
+	for _, build := range n.around(v) {
+		found = append(found, build())
+	}
+	return found
+}
+
+func (n variation) around(v value) (found []neighbour) {
 	if v.Fixed {
 		return nil
 	}
@@ -42,22 +52,22 @@ func (n variation) neighbours(v value) (found []value) {
 	}
 	for _, other := range texts {
 		if other != v.Text {
-			found = append(found, v.withText(other))
+			found = append(found, func() value { return v.withText(other) })
 		}
 	}
 	return found
 }
 
 // within alters one item at a time.
-func (n variation) within(v value) []value {
-	var byItem [][]value
+func (n variation) within(v value) []neighbour {
+	var byItem [][]neighbour
 	for i, item := range v.Items {
 		if v.Kind != object && i >= maxVariedItems/2 && i < len(v.Items)-maxVariedItems/2 {
 			continue
 		}
-		var altered []value
-		for _, other := range n.neighbours(item) {
-			altered = append(altered, v.withItem(i, other))
+		var altered []neighbour
+		for _, other := range n.around(item) {
+			altered = append(altered, func() value { return v.withItem(i, other()) })
 		}
 		byItem = append(byItem, altered)
 	}
@@ -122,7 +132,7 @@ func (n variation) texts(s string) []string {
 	return interleave(plain, spelled)
 }
 
-func (n variation) collections(v value) []value {
+func (n variation) collections(v value) []neighbour {
 	items, count := v.Items, len(v.Items)
 	if count == 0 {
 		return nil
@@ -136,10 +146,10 @@ func (n variation) collections(v value) []value {
 	if v.Kind == list && count <= maxVariedItems {
 		all = append(all, slices.Repeat(items, 20))
 	}
-	var found []value
+	var found []neighbour
 	for _, other := range all {
-		if neighbour := v.withItems(other...); neighbour.identity() != v.identity() {
-			found = append(found, neighbour)
+		if altered := v.withItems(other...); len(other) != count || altered.identity() != v.identity() {
+			found = append(found, func() value { return altered })
 		}
 	}
 	return found
@@ -161,17 +171,17 @@ func related(args value) (found []value) {
 
 // farthers returns neighbours of neighbours, by chance.
 func (n variation) farthers(args value, chance *rand.Rand, count int) (found []value) {
-	first := n.neighbours(args)
+	first := n.around(args)
 	for range min(count, len(first)) {
-		if second := n.neighbours(first[chance.IntN(len(first))]); len(second) > 0 {
-			found = append(found, second[chance.IntN(len(second))])
+		if second := n.around(first[chance.IntN(len(first))]()); len(second) > 0 {
+			found = append(found, second[chance.IntN(len(second))]())
 		}
 	}
 	return found
 }
 
 // interleave takes the first of each list, then the second, and so on.
-func interleave[T string | value | input](lists ...[]T) (all []T) {
+func interleave[T string | value | neighbour | input](lists ...[]T) (all []T) {
 	for i, more := 0, true; more; i++ {
 		more = false
 		for _, list := range lists {

@@ -185,9 +185,14 @@ func (v value) isCloseTo(w value) bool {
 var (
 	address = lazy.Regexp(`\b0x[0-9a-f]{9,16}\b`)
 	decimal = lazy.Regexp(`\d+\.\d{12,}`)
+	// longFraction starts with a literal, and so is far quicker than decimal to rule out in a long text.
+	longFraction = lazy.Regexp(`\.\d{12}`)
 )
 
 func steadyText(s string) string {
+	if !strings.Contains(s, "0x") && !longFraction().MatchString(s) {
+		return s
+	}
 	return decimal().ReplaceAllStringFunc(address().ReplaceAllString(s, "0x"), func(digits string) string {
 		n, _ := strconv.ParseFloat(digits, 64)
 		return strconv.FormatFloat(n, 'g', 9, 64)
