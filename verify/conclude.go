@@ -27,7 +27,7 @@ func (j *judge) conclude(ctx context.Context, a *attempt, found *result, c *chec
 		a.missedBy = append(a.missedBy, where(a.tests, found.passed)...)
 	}
 	if hadEffect && len(heeded) > 0 {
-		confirmed, err := j.passingWithout(ctx, a, heeded, c, control, found.TimedOut)
+		confirmed, err := j.passingWithout(ctx, a, heeded, c, control, found)
 		if err != nil {
 			return err
 		}
@@ -53,13 +53,14 @@ func (j *judge) conclude(ctx context.Context, a *attempt, found *result, c *chec
 
 // passingWithout returns those of some tests that pass when the fault is off, if any do. That tells one that notices from one
 // that needs the tests before it, or more time.
-func (j *judge) passingWithout(ctx context.Context, a *attempt, ids []testID, c *check, control *result, hung bool) ([]testID, error) {
-	set := a.set
+func (j *judge) passingWithout(ctx context.Context, a *attempt, ids []testID, c *check, control, found *result) ([]testID, error) {
+	set, hung := a.set, found.TimedOut
 	switch {
 	case control != nil:
 		return where(ids, control.passed), nil
 	case c == nil:
-		trials, err := j.runInTurn(ctx, set, []runners.Trial{set.trial(runners.ArmNothing, a.tests, false)}, a.tests, "without the fault, to confirm that")
+		tests := where(a.tests, func(id testID) bool { return hung || found.of(id) != StatusMissing }) // the trial may have ended at a failure
+		trials, err := j.runInTurn(ctx, set, []runners.Trial{set.trial(runners.ArmNothing, tests, false)}, tests, "without the fault, to confirm that")
 		if err != nil || len(trials.trials) == 0 {
 			return nil, err
 		}

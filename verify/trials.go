@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"io/fs"
 	"slices"
@@ -75,7 +76,12 @@ func (j *judge) runAlone(ctx context.Context, a *attempt) error {
 	if f.rewrite == nil {
 		on = j.withPlan(set.on, set.plan, name)
 	} else {
-		on.overlay = j.replacing(set.on, f.part.path, f.rewrite(set.own != nil))
+		content := f.rewrite(set.own != nil)
+		if j.isPassingBase(set, content) {
+			a.outcome, a.missedBy = unnoticed, set.tests
+			return nil
+		}
+		on.overlay = j.replacing(set.on, f.part.path, content)
 	}
 	found, err := j.run(ctx, armed, on)
 	if err != nil {
@@ -86,6 +92,13 @@ func (j *judge) runAlone(ctx context.Context, a *attempt) error {
 		set.noteOverhead(found, j.clock.ofTests(set.timeOf(a.tests)))
 	}
 	return j.conclude(ctx, a, found, c, nil)
+}
+
+// isPassingBase reports whether a version of the only changed file makes a set's tree the base, on which all its tests passed.
+func (j *judge) isPassingBase(set *testSet, content []byte) bool {
+	source := j.change.source
+	return set.isSteady && !set.isBase && len(set.tests) > 0 && len(source) == 1 && source[0].Before != nil && source[0].After != nil &&
+		bytes.Equal(content, source[0].Before) && !bytes.Equal(content, source[0].After) && len(where(set.tests, set.of.base.passed)) == len(set.tests)
 }
 
 func (set *testSet) noteOverhead(found *result, tests cost) {

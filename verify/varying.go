@@ -2,6 +2,8 @@ package verify
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/internal/runners"
@@ -50,25 +52,29 @@ func (r *result) keepLastTry(retried map[testID]bool) {
 	}
 }
 
-// foldVaryingNames finds the tests that are named anew on each run, after a time or a random value,
-// and from then on counts each family of them as one test. Only a second run of the base can tell
-// them from cases that the change swapped for others.
+// foldVaryingNames finds the tests that are named anew on each run, after a time or a random value, and from then on counts
+// each family of them as one test. Unless the base has named one after the time of this verdict, only a second run there can
+// tell them from cases that the change swapped for others.
 func (h *harness) foldVaryingNames(ctx context.Context, m *measurement) error {
 	suspects := renamed(m.base, m.examined)
 	if len(suspects) == 0 {
 		return nil
 	}
-	for i, id := range suspects {
-		if id.withoutCase() == id { // then its name cannot select it
-			suspects[i] = id.group()
+	varying := where(suspects, func(id testID) bool { return namesTimeSince(id.Name, h.clock.start) })
+	if len(varying) < len(suspects) {
+		for i, id := range suspects {
+			if id.withoutCase() == id { // then its name cannot select it
+				suspects[i] = id.group()
+			}
 		}
-	}
-	again, err := h.run(ctx, m.only(sorted(suspects)), h.baseTree())
-	if err != nil {
-		return err
+		again, err := h.run(ctx, m.only(sorted(suspects)), h.baseTree())
+		if err != nil {
+			return err
+		}
+		varying = renamed(m.base, again)
 	}
 	m.varying = map[testID]bool{}
-	for _, id := range renamed(m.base, again) {
+	for _, id := range varying {
 		m.varying[id.family()] = true
 	}
 	for _, r := range []*result{m.base, m.examined, m.delivered} {
@@ -79,6 +85,17 @@ func (h *harness) foldVaryingNames(ctx context.Context, m *measurement) error {
 		t.index()
 	}
 	return nil
+}
+
+var timeOfDay = lazy.Regexp(`\d\d:\d\d:\d\d`)
+
+// namesTimeSince reports whether a name holds what the clock has shown since start, here or in UTC.
+func namesTimeSince(name string, start time.Time) bool {
+	return slices.ContainsFunc(timeOfDay().FindAllString(name, -1), func(shown string) bool {
+		return slices.ContainsFunc([]time.Time{start, start.UTC()}, func(from time.Time) bool {
+			return from.Format(time.TimeOnly) <= shown && shown <= time.Now().In(from.Location()).Format(time.TimeOnly)
+		})
+	})
 }
 
 // renamed returns the tests of first that second lacks, where it has others of the family instead.

@@ -13,6 +13,8 @@ from pluggy import HookimplMarker
 
 hook = HookimplMarker("pytest")
 INTERRUPTED, TESTS_FAILED = 2, 1
+# Nearly all that is made while tests are collected stays, and looking for garbage in it takes up to a quarter of that time.
+RARE_GARBAGE_COLLECTION = 200_000
 
 
 def attach(module: ModuleType) -> None:
@@ -36,6 +38,17 @@ class Recorder:
         self.would_have_stopped = False
         self.collection_failed = False
         config.add_cleanup(self.report.close)
+        self.usual_threshold = gc.get_threshold()[0]
+        gc.set_threshold(self.usual_threshold and RARE_GARBAGE_COLLECTION)
+        config.add_cleanup(self.restore_threshold)
+
+    def restore_threshold(self) -> None:
+        if gc.get_threshold()[0] == RARE_GARBAGE_COLLECTION:
+            gc.collect(0)  # or its warnings would be the first test's
+            gc.set_threshold(self.usual_threshold)
+
+    def pytest_collection_finish(self) -> None:
+        self.restore_threshold()
 
     def locate(self, nodeid: str) -> Tuple[str, str]:
         file, _, name = nodeid.partition("::")
