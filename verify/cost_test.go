@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,4 +98,24 @@ func TestACaseThatIsNamedAfterTheClockNeedsNoSecondRunOnTheBase(t *testing.T) {
 
 	report, _ = runsOf(t, scenario{project: named("times.NOW"), edits: replace("times.py", "25:", "26:")})
 	assert.Contains(t, report.Gaps, verify.GapTestsChanged)
+}
+
+func TestANewClassOfTestsLeavesTheOldOnesAsTheyWere(t *testing.T) {
+	t.Parallel()
+	testkit.NeedPytest(t)
+	const old = "import fees\n\n\ndef test_tax():\n    assert fees.tax(1250) == 250\n"
+	withClass := func(line string) scenario {
+		return scenario{project: fees().With(files{"test_fees.py": old}), edits: capFee(), writes: files{
+			"test_fees.py": old + "\n\nclass TestCap:\n    " + line + "\n\n    def test_cap(self):\n        assert fees.late_fee(93) == 600\n",
+		}}
+	}
+	underOriginalTests := func(run string) bool { return strings.HasSuffix(run, " with the change") }
+	report, runs := runsOf(t, withClass("days = 93"))
+	assert.Equal(t, []verify.Gap{verify.GapSelfTested}, report.Gaps)
+	assert.False(t, slices.ContainsFunc(runs[:3], underOriginalTests), runs)
+
+	hiding := withClass("fees.tax = lambda cents: 250")
+	hiding.edits = replace("fees.py", "days * 15\n\n\ndef tax(cents):\n    return cents // 5", "min(days * 15, 600)\n\n\ndef tax(cents):\n    return 0")
+	report, _ = runsOf(t, hiding)
+	assert.False(t, report.Tested, report.Reason)
 }

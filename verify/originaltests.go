@@ -90,6 +90,7 @@ func (h *harness) onlyAddsTests(file syntax.File, written []testID) bool {
 			}
 		}
 	}
+	markNewGroups(file, isNew)
 	old := slices.DeleteFunc(strings.Split(string(file.Before), "\n"), besideTests().MatchString)
 	for i, line := range strings.Split(string(file.After), "\n") {
 		switch {
@@ -101,6 +102,26 @@ func (h *harness) onlyAddsTests(file syntax.File, written []testID) bool {
 		}
 	}
 	return len(old) == 0
+}
+
+var opensGroup = lazy.Regexp(`^(\s*)(describe\(["'].*\{|class Test\w*:)\s*$`)
+
+// markNewGroups marks the lines within each class or describe block that a file gains, which are there for its own tests. It
+// leaves out those that may act on others.
+func markNewGroups(file syntax.File, isNew map[int]bool) {
+	var indent *string // of the group's first line, while within one
+	for i, line := range strings.Split(string(file.After), "\n") {
+		code := strings.TrimSpace(line)
+		switch opening := opensGroup().FindStringSubmatch(line); {
+		case code == "":
+		case indent != nil && strings.Index(line, code) > len(*indent):
+			isNew[i+1] = isNew[i+1] || !actsOnLoad().MatchString(code) && !runsOnlyOne().MatchString(code)
+		case opening != nil && !bytes.Contains(file.Before, []byte(code)):
+			indent = &opening[1]
+		default:
+			indent = nil
+		}
+	}
 }
 
 // runNewTestsOnBase runs the tests that the change wrote without its code, and reports whether any of them needs that code.
