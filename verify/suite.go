@@ -202,7 +202,7 @@ func (h *harness) runWhatCanDiffer(ctx context.Context, m *measurement, onlyAdds
 		return nil, false, nil
 	}
 	ids, ok := h.canDiffer(m, m.examined)
-	if onlyAdds && m.withOwn != nil && m.withOwn.isOrderly() && len(m.examined.red()) == 0 && m.endsAlike(m.withOwn) {
+	if onlyAdds && m.withOwn != nil && m.withOwn.isOrderly() && len(m.examined.red()) == 0 && h.endsAlike(m, m.withOwn) {
 		m.baseTrace = m.withOwnTrace
 		return &partial{selected: map[testID]bool{}}, false, nil
 	}
@@ -222,11 +222,12 @@ func (h *harness) runWhatCanDiffer(ctx context.Context, m *measurement, onlyAdds
 }
 
 // endsAlike reports whether the tests that ran in a result, and that the change did not write, end as they do with the change.
-func (m *measurement) endsAlike(other *result) bool {
+func (h *harness) endsAlike(m *measurement, other *result) bool {
+	namedAnew := where(renamed(other, m.delivered), func(id testID) bool { return other.passed(id) && namesTimeSince(id.Name, h.clock.start) })
 	return !slices.ContainsFunc(other.ids(), func(id testID) bool {
 		_, isOld := m.examined.Tests[id]
 		_, isDelivered := m.delivered.Tests[id]
-		return isOld && other.of(id) != m.examined.of(id) || !isDelivered
+		return isOld && other.of(id) != m.examined.of(id) || !isDelivered && !slices.Contains(namedAnew, id)
 	})
 }
 
