@@ -26,6 +26,7 @@ type Base struct {
 	snapshot *snapshot.Snapshot
 	revision string
 	shared   *sharedResults
+	brought  *[]string // see [Base.WithInstalled]; a pointer keeps a Base comparable
 }
 
 // Snapshot returns the base that s holds.

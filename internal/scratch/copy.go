@@ -59,6 +59,8 @@ type Original struct {
 	Base         fs.FS    // its files before the change
 	Dependencies []string // its dependency trees, which the copy shares
 	Repositories []string // its .git folders and files
+	// Lenders has, for some of the Dependencies, another copy of the project whose tree is shared in place of Dir's.
+	Lenders map[string]string
 }
 
 // A Copy is one folder that is turned into whichever tree a check needs next. Every tree thus has

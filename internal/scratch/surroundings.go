@@ -1,7 +1,9 @@
 package scratch
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -56,7 +58,7 @@ func (c *Copy) borrow() error {
 		c.borrowed[name] = true
 	}
 	for name := range c.borrowed {
-		from, to := filepath.Join(c.original.Dir, filepath.FromSlash(name)), c.path(name)
+		from, to := filepath.Join(cmp.Or(c.original.Lenders[name], c.original.Dir), filepath.FromSlash(name)), c.path(name)
 		err := os.MkdirAll(filepath.Dir(to), 0o755)
 		switch {
 		case err != nil:
@@ -96,8 +98,13 @@ func (c *Copy) counterpart(name string) string {
 	if err != nil {
 		return name
 	}
-	if inside, ok := walk.Below(c.original.Dir, target); ok && !c.isBorrowed(inside) {
-		return c.path(inside)
+	for _, project := range append(slices.Collect(maps.Values(c.original.Lenders)), c.original.Dir) {
+		if inside, ok := walk.Below(project, target); ok {
+			if c.isBorrowed(inside) {
+				break
+			}
+			return c.path(inside)
+		}
 	}
 	return name
 }

@@ -48,6 +48,9 @@ type Options struct {
 	Protected []string
 	// HostScripts are scripts that the host wrote. Commands can read the files and programs that these name, even in a home folder.
 	HostScripts []string
+	// VirtualEnv activates, for each command that is not read-only, the Python virtual environment in its folder or the
+	// nearest one above that in the project.
+	VirtualEnv bool
 	// BeforeWrite is called with the resolved, project-relative path before each write or removal, one call at
 	// a time. An error stops the change. It may read through the Workspace, but not write.
 	BeforeWrite func(path string) error
