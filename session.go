@@ -62,7 +62,7 @@ func (j *job) newSession(profile Profile, narrow func([]Tool) []Tool, submit *To
 		ReadOnly:  s.readOnly,
 		MaxTurns:  min(turns, cmp.Or(profile.MaxTurns, turns)),
 		Mask:      j.events.secrets.Vault.Mask,
-		Recap:     func(ctx context.Context) string { return j.recap(ctx, s.asked) },
+		Recap:     s.recap,
 		Summarise: s.summarise,
 		OnCompact: s.compacted,
 	}
@@ -109,7 +109,13 @@ func (s *session) send(ctx context.Context, news []string, prompt string, images
 		news = append(news, files)
 	}
 	s.job.lookForSecrets()
+	ctx, stopCommands := tools.WithBackground(ctx, s.job.dir.Workspace, s.job.events.warning)
+	defer stopCommands()
 	return s.chat.Run(ctx, strings.Join(append(news, prompt), "\n\n"), images)
+}
+
+func (s *session) recap(ctx context.Context) string {
+	return strings.TrimSpace(s.job.notes.ofInterface() + "\n\n" + s.job.recap(ctx, s.asked))
 }
 
 func (s *session) compacted(how string) {
@@ -191,7 +197,7 @@ func (s *session) dispatch(ctx context.Context, call providers.ToolCall) (string
 		}
 		return "", fmt.Errorf("there is no tool %q; the tools are %s", call.Name, strings.Join(names, ", "))
 	}
-	if _, isHosts := toolNamed(s.job.team.tools, call.Name); isHosts && !tool.ReadOnly || call.Name == "run_command" {
+	if _, isHosts := toolNamed(s.job.team.tools, call.Name); isHosts && !tool.ReadOnly || call.Name == toolRun {
 		if err := s.job.events.secrets.Vault.CheckLiteral(call.Args); err != nil {
 			return "", err
 		}
@@ -202,7 +208,7 @@ func (s *session) dispatch(ctx context.Context, call providers.ToolCall) (string
 // failure words a failed call for the model, and ends the conversation if it has stalled.
 func (s *session) failure(ctx context.Context, call providers.ToolCall, err error) (string, error) {
 	text := err.Error()
-	if call.Name == "run_command" {
+	if call.Name == toolRun {
 		text = s.job.withHints(ctx, text)
 	}
 	switch count := s.stalls.Failed(call, s.job.state(ctx)); {

@@ -106,6 +106,34 @@ func (r *Run) Plan(steps ...Step) error {
 	return nil
 }
 
+// interfaceHeading begins the note that holds the interface, by which that is also found when a run is resumed.
+const interfaceHeading = "# The interface\nKeep to it exactly, since tests rely on it. It replaces any earlier one.\n"
+
+// SetInterface tells every model and the host what the task left open, such as names, routes and formats, so that tests can be
+// written before the code. Unlike a [Run.Note], it survives the shortening of a history.
+func (r *Run) SetInterface(text string) {
+	r.Note(interfaceHeading + text)
+	for line := range strings.Lines("The interface:\n" + text) {
+		if line = strings.TrimSpace(line); line != "" {
+			r.job.events.progress(line)
+		}
+	}
+}
+
+// Interface returns the text of the latest [Run.SetInterface], or "".
+func (r *Run) Interface() string {
+	return strings.TrimPrefix(r.job.notes.ofInterface(), interfaceHeading)
+}
+
+func (n *notes) ofInterface() string {
+	for _, entry := range slices.Backward(n.journal) {
+		if strings.HasPrefix(entry.text, interfaceHeading) {
+			return entry.text
+		}
+	}
+	return ""
+}
+
 // SetStatus changes what is said of the step at index in [Run.Steps]. A step that is set to [StepPending] can be done again.
 func (r *Run) SetStatus(index int, status StepStatus, note string) {
 	r.job.steps[index].Status, r.job.steps[index].Note = status, clip.Middle(note, maxNote)
@@ -159,13 +187,7 @@ func (r *Run) doStep(ctx context.Context, index int) error {
 	if step.Kind != kindCommand {
 		r.Retrieve(ctx, step.Kind, step.Goal)
 	}
-	result, err := r.RunPlugin(ctx, r.opts.kinds.named(step.Kind).plugin, step.Step)
-	if err == nil {
-		step.Note = result.Summary
-		err = r.confirm(ctx, step)
-	} else if !endsRun(ctx, err) {
-		step.Status, step.Note, err = StepFailed, err.Error(), nil
-	}
+	err := r.carryOut(ctx, step)
 	step.Note = clip.Middle(step.Note, maxNote)
 	if err == nil {
 		r.job.notes.add(fmt.Sprintf("Step %d is %s. %s", index+1, step.Status, step.Note), r.author(step.Step))
@@ -173,6 +195,22 @@ func (r *Run) doStep(ctx context.Context, index int) error {
 	}
 	r.job.events.emit(Event{Kind: EventStepEnded, Step: new(*step), StepIndex: index})
 	return err
+}
+
+// carryOut runs a step and its Verify command, which can still reach what the step has started in the background.
+func (r *Run) carryOut(ctx context.Context, step *StepReport) error {
+	ctx, stopCommands := tools.WithBackground(ctx, r.Workspace(), r.job.events.warning)
+	defer stopCommands()
+	result, err := r.RunPlugin(ctx, r.opts.kinds.named(step.Kind).plugin, step.Step)
+	if err == nil {
+		step.Note = result.Summary
+		return r.confirm(ctx, step)
+	}
+	if endsRun(ctx, err) {
+		return err
+	}
+	step.Status, step.Note = StepFailed, err.Error()
+	return nil
 }
 
 // author returns the session that did a step, if one did.

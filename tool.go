@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/assay/assay/internal/engine/prompts"
@@ -99,7 +100,8 @@ func (t *team) toolbox(s *session, files *tools.Files) []Tool {
 		readOnly(NewTool("list_dir", "List a folder.", tools.List)),
 		readOnly(NewTool("glob", "Find files by name.", tools.Glob)),
 		readOnly(NewTool("grep", "Search the content of files.", tools.Grep)),
-		NewTool("run_command", "Run a shell command at the project's root. It gets no input, and what it leaves running is ended. Outside the project it can write only to $TMPDIR.", tools.Run),
+		NewTool(toolRun, "Run a shell command at the project's root. It gets no input, and what it leaves running is ended. Outside the project it can write only to $TMPDIR.", tools.Run),
+		NewTool(toolCheckCommand, "Read a background command's new output, or stop it.", tools.Check),
 		readOnly(NewTool("git_status", "List uncommitted changes.", tools.GitStatus)),
 		readOnly(NewTool("git_diff", "Show uncommitted changes.", tools.GitDiff)),
 	}, t.ownTools(s)...)
@@ -131,11 +133,43 @@ func submitTool[In any](name, doc string, take func(In) error) Tool {
 	})
 }
 
+type interfaceArgs struct {
+	Interface string `json:"interface" jsonschema:"modules, names, signatures, routes, formats, errors, and the packages and runner that tests need; no test cases"`
+}
+
+// offerInterface returns the tool by which a role settles an open interface, unless the role may not. Settle must
+// follow the role's work, and reports whether it changed the run's interface.
+func offerInterface(run *Run, may bool) (offer []Tool, settle func() bool) {
+	var fixed atomic.Pointer[string]
+	tool := NewTool("fix_interface", "Settle an interface that the task leaves open. All who work on the task are told it.",
+		func(_ context.Context, _ *sandbox.Workspace, in interfaceArgs) (string, error) {
+			text := strings.TrimSpace(in.Interface)
+			if text == "" || len(text) > maxNote {
+				return "", fmt.Errorf("an interface has 1 to %d bytes, and this one has %d", maxNote, len(text))
+			}
+			fixed.Store(&text)
+			return "Received.", nil
+		})
+	if may {
+		offer = []Tool{readOnly(tool)}
+	}
+	return offer, func() bool {
+		text := fixed.Load()
+		if text == nil || *text == run.Interface() {
+			return false
+		}
+		run.SetInterface(*text)
+		return true
+	}
+}
+
 const (
-	toolDelegate    = "delegate"
-	toolAskUser     = "ask_user"
-	toolGiveUp      = "give_up"
-	toolProposePlan = "propose_plan"
+	toolRun          = "run_command"
+	toolCheckCommand = "check_command"
+	toolDelegate     = "delegate"
+	toolAskUser      = "ask_user"
+	toolGiveUp       = "give_up"
+	toolProposePlan  = "propose_plan"
 )
 
 // ownTools returns the tools that act on the conversation s rather than on the project. They can be

@@ -137,6 +137,10 @@ func (j *judge) measureContract(ctx context.Context) (err error) {
 const contractFeedback = "Tests that were written from the task alone, and that you cannot see, still fail. " +
 	"Read the task again, and check each thing that it asks for against your change, with the edge cases of each."
 
+// pytestFeedback gives away nothing of a contract but its runner.
+const pytestFeedback = "Tests that were written from the task need pytest, which the project's Python lacks. " +
+	"Install it into the project's virtual environment, and declare it."
+
 // weighContract rules on the contract. It can withhold a green, and never makes a change fail.
 func (j *judge) weighContract(ctx context.Context) (err error) {
 	c := j.contract
@@ -155,7 +159,9 @@ func (j *judge) weighContract(ctx context.Context) (err error) {
 			j.prove(SourceContract, "Tests that a model wrote from the task, without seeing the change, fail before it and pass with it.")
 		}
 	case c.examined.Problem != "" || c.examined.runnerMissing() && c.base.runnerMissing():
-		j.object(contractCannot(facts{output: output}))
+		if j.object(contractCannot(facts{output: output})); c.examined.Problem == "" && slices.Contains(c.command.Runners, runners.Pytest) {
+			j.feedback = append(j.feedback, pytestFeedback)
+		}
 	default:
 		unmet := contractUnmet(facts{output: output})
 		if slices.ContainsFunc(j.proofs, func(p proof) bool { return p.source == SourceAcceptance }) {

@@ -14,6 +14,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/assay/assay/internal/lazy"
+	"github.com/assay/assay/internal/virtualenv"
 )
 
 // What pytest and unittest share.
@@ -134,30 +135,12 @@ func (l *layout) configures(root string, setting *regexp.Regexp) bool {
 
 // Interpreter returns the Python of the closest virtualenv, as a word for a shell in dir, a slash path in the project.
 func Interpreter(project, dir string) string {
-	for up := ""; ; up, dir = up+"../", path.Dir(dir) {
-		if name, ok := virtualenv(filepath.Join(project, dir)); ok {
-			return quote(asOperand(up + name + "/bin/python"))
-		}
-		if dir == "." {
-			return "python3"
-		}
+	environment, ok := virtualenv.Closest(project, dir)
+	if !ok {
+		return "python3"
 	}
-}
-
-func virtualenv(folder string) (name string, ok bool) {
-	names := []string{".venv", "venv"}
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		if !entry.Type().IsRegular() {
-			names = append(names, entry.Name())
-		}
-	}
-	for _, name := range names {
-		if tree := os.DirFS(filepath.Join(folder, name)); isFile(tree, "pyvenv.cfg") && isFile(tree, "bin/python") {
-			return name, true
-		}
-	}
-	return "", false
+	relative, _ := filepath.Rel(dir, environment) // both lie in the project
+	return quote(asOperand(filepath.ToSlash(relative) + "/bin/python"))
 }
 
 // pythonEnviron has the second hook keep all bytecode, since Python would also write it into a shared virtualenv.
@@ -179,7 +162,7 @@ func (r *Recorder) Python() string {
 	program, folders, ok := strings.Cut(string(noted), "\x00")
 	if !ok {
 		program, folders = "python3", r.copy
-		if name, ok := virtualenv(r.copy); ok {
+		if name, ok := virtualenv.Closest(r.copy, "."); ok {
 			program = filepath.Join(r.copy, name, "bin", "python")
 		}
 	}

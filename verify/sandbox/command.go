@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay/assay/internal/trusted"
+	"github.com/assay/assay/internal/virtualenv"
 	"github.com/assay/assay/internal/walk"
 )
 
@@ -95,38 +96,46 @@ type Executor interface {
 // Run passes a command through the gate and then to the [Executor].
 // If the gate objects, no part of the script runs and the error matches [ErrRefused].
 func (w *Workspace) Run(ctx context.Context, cmd Command) (Exit, error) {
-	if err := ctx.Err(); err != nil {
-		return Exit{}, err
-	}
-	cmd, err := w.complete(cmd)
+	cmd, finish, err := w.begin(ctx, cmd)
 	if err != nil {
 		return Exit{}, err
+	}
+	exit, err := w.exec(ctx, cmd)
+	return finish(exit), err
+}
+
+// begin passes a command through the gate, and returns it as the Executor is to get it. Finish must follow its end.
+func (w *Workspace) begin(ctx context.Context, cmd Command) (_ Command, finish func(Exit) Exit, err error) {
+	if err := ctx.Err(); err != nil {
+		return cmd, nil, err
+	}
+	if cmd, err = w.complete(cmd); err != nil {
+		return cmd, nil, err
 	}
 	ask, err := w.screenCommand(ctx, cmd)
 	if err == nil && ask {
 		err = w.approve(ctx, w.proposal(cmd))
 	}
-	if err != nil {
-		return Exit{}, err
-	}
 	done := func() {}
-	if w.opts.AroundRun != nil && !cmd.ReadOnly {
-		if done, err = w.opts.AroundRun(ctx); err != nil {
-			return Exit{}, err
+	if err == nil && w.opts.AroundRun != nil && !cmd.ReadOnly {
+		done, err = w.opts.AroundRun(ctx)
+	}
+	return cmd, func(exit Exit) Exit {
+		done()
+		if w.opts.AfterRun != nil && !trusted.In(ctx) && !cmd.ReadOnly {
+			exit = exit.withNote(w.opts.AfterRun(context.WithoutCancel(ctx)))
 		}
-	}
-	exit, err := w.exec(ctx, cmd)
-	done()
-	if w.opts.AfterRun != nil && !trusted.In(ctx) && !cmd.ReadOnly {
-		exit = exit.withNote(w.opts.AfterRun(context.WithoutCancel(ctx)))
-	}
-	return exit, err
+		return exit
+	}, err
 }
 
 // exec adds to a command's output what the sandbox denied it, or took back.
 func (w *Workspace) exec(ctx context.Context, cmd Command) (Exit, error) {
 	putBack := w.watchGit(cmd)
 	exit, err := w.opts.Executor.Exec(ctx, cmd)
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errStopped) {
+		err = nil
+	}
 	if exit.Code != 0 || !cmd.ReadOnly { // a script may go on after a denial, but the answer to a query is only data
 		exit.Output = exit.withNote(strings.Join(w.denials(cmd, exit.Output), "\n")).Output
 	}
@@ -171,6 +180,14 @@ func (w *Workspace) complete(cmd Command) (Command, error) {
 		return cmd, pathError("run in", cmd.Dir, err)
 	}
 	cmd.Dir = w.abs(name)
-	cmd.Env = lastOfEach(append(w.opts.Environ(cmd.Purpose), cmd.Env...))
-	return w.confine(cmd)
+	usual := w.opts.Environ(cmd.Purpose)
+	cmd.Env = lastOfEach(slices.Concat(usual, cmd.Env))
+	if cmd, err = w.confine(cmd); err != nil || !w.opts.VirtualEnv || cmd.ReadOnly {
+		return cmd, err
+	}
+	// This comes last, since confinement shows what the links on PATH lead to, and a command can make those.
+	if environment, ok := virtualenv.Closest(w.dir, name); ok {
+		cmd.Env = activate(cmd.Env, usual, w.abs(environment))
+	}
+	return cmd, nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -73,6 +74,26 @@ func withoutLogin(name, value string) string {
 		return scheme + "://" + value[at+1:]
 	}
 	return value[at+1:] // a proxy needs no scheme
+}
+
+// activate puts a virtual environment's programs ahead of the usual ones, and behind those that the command has put first.
+func activate(env, usual []string, environment string) []string {
+	folders, usualFolders := searchPath(env), searchPath(usual)
+	first := slices.IndexFunc(folders, func(folder string) bool { return slices.Contains(usualFolders, folder) })
+	if first < 0 || strings.ContainsRune(environment, filepath.ListSeparator) {
+		return env
+	}
+	folders = slices.Insert(folders, first, filepath.Join(environment, "bin"))
+	return lastOfEach(append(env, "VIRTUAL_ENV="+environment, "PATH="+strings.Join(folders, string(filepath.ListSeparator))))
+}
+
+func searchPath(env []string) []string {
+	for _, pair := range env {
+		if list, ok := strings.CutPrefix(pair, "PATH="); ok {
+			return filepath.SplitList(list)
+		}
+	}
+	return nil
 }
 
 // lastOfEach keeps the last pair of each name, and sorts them.

@@ -19,8 +19,8 @@ const (
 // its own, with no terminal and only its Stdin to read. One that has no Confinement gets the host's own rights.
 //
 // The command's processes are killed when the shell exits, when the context ends, when they pass a limit and when the
-// host dies; at the timeout, they first get a second to act on SIGTERM. On Linux that includes daemons. Elsewhere a
-// process that starts a session of its own is not found.
+// host dies; at the timeout and at [Process.Stop], they first get a second to act on SIGTERM. On Linux that includes
+// daemons. Elsewhere a process that starts a session of its own is not found.
 type Local struct{}
 
 // Exec implements [Executor]. It keeps the first 8,000 and the last 16,000 bytes of output,

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -185,6 +186,12 @@ func (j job) supervise(ctx context.Context, shell *exec.Cmd, cmd Command) (exit 
 	if exit.TimedOut = outlasts(cmd.Timeout); exit.TimedOut {
 		j.Warn(j.wrapped)
 		outlasts(termGrace)
+	} else if err != nil && errors.Is(context.Cause(ctx), errStopped) {
+		j.Warn(j.wrapped)
+		select {
+		case <-exited:
+		case <-time.After(termGrace):
+		}
 	}
 	j.End()
 	<-exited

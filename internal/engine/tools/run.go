@@ -25,6 +25,7 @@ var terminalCodes = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-
 type RunArgs struct {
 	Command        string `json:"command"`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty" jsonschema:"default 120"`
+	Background     bool   `json:"background,omitempty" jsonschema:"keep it running until the step ends, as for a server; write no &"`
 }
 
 // Run runs a script in the project's root. A failure or a timeout is an error with the status and the output.
@@ -34,6 +35,9 @@ func Run(ctx context.Context, ws *sandbox.Workspace, in RunArgs) (string, error)
 	}
 	if in.TimeoutSeconds < 0 {
 		return "", errors.New("timeout_seconds cannot be negative")
+	}
+	if in.Background {
+		return startInBackground(ctx, ws, in)
 	}
 	timeout := time.Duration(min(cmp.Or(in.TimeoutSeconds, defaultSeconds), maxSeconds)) * time.Second
 	exit, err := ws.Run(ctx, sandbox.Command{Script: in.Command, Timeout: timeout})
@@ -54,7 +58,11 @@ func Describe(exit sandbox.Exit) string {
 	if exit.TimedOut {
 		status = "timed out and was stopped"
 	}
-	output := strings.ReplaceAll(terminalCodes().ReplaceAllString(exit.Output, ""), "\r\n", "\n")
+	return withOutput(status, exit.Output)
+}
+
+func withOutput(status, output string) string {
+	output = strings.ReplaceAll(terminalCodes().ReplaceAllString(output, ""), "\r\n", "\n")
 	if strings.TrimSpace(output) == "" {
 		return status + ", no output"
 	}

@@ -1,18 +1,22 @@
 package deps
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/csv"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/assay/assay/internal/lang"
+	"github.com/assay/assay/internal/lazy"
 )
 
 // EcosystemOf tells whose dependency tree a folder is. It is empty for any other folder.
@@ -42,7 +46,8 @@ func SitePackages(environment string) []string {
 }
 
 // Edited returns a file of each package in a dependency tree that is no longer as it was installed: any that was
-// edited after a time, and one that is used, by the name under which code imports it, whenever that was.
+// edited after a time, and one that is used, by the name under which code imports it, whenever that was. It adds a
+// program that was put there after that time by no install.
 func Edited(tree string, after time.Time, used func(name string) bool) []string {
 	var edited []string
 	for _, site := range SitePackages(tree) {
@@ -54,6 +59,7 @@ func Edited(tree string, after time.Time, used func(name string) bool) []string 
 			edited = append(edited, editedSince(filepath.Join(site, runner), after))
 		}
 	}
+	edited = append(edited, plantedProgram(tree, after))
 	if EcosystemOf(tree) == Node {
 		installed := installTime(tree)
 		for _, name := range nodePackages(tree) {
@@ -94,6 +100,68 @@ func editedDistribution(site, record string, after time.Time, used func(string) 
 		}
 	}
 	return ""
+}
+
+// What making a virtual environment puts into its bin folder.
+var (
+	interpreter = lazy.Regexp(`^(python|pypy|graalpy|𝜋thon)[\d.]*[tw]?$`)
+	activator   = lazy.Regexp(`(?i)^((de)?activate([._].*)?|pydoc\.bat)$`)
+)
+
+// plantedProgram returns a program that was put into a virtual environment after a time, and that no install brought.
+// Checks find it first on PATH, so it could answer in place of any program that they run.
+func plantedProgram(environment string, after time.Time) string {
+	if _, err := os.Stat(filepath.Join(environment, "pyvenv.cfg")); err != nil {
+		return ""
+	}
+	recorded := sync.OnceValue(func() map[string]bool { return recordedFiles(environment) })
+	programs, _ := os.ReadDir(filepath.Join(environment, "bin"))
+	for _, program := range programs {
+		name := filepath.Join(environment, "bin", program.Name())
+		if info, err := program.Info(); err != nil || info.IsDir() || !info.ModTime().After(after) {
+			continue
+		}
+		switch start := startOf(name); {
+		case interpreter().MatchString(program.Name()):
+			if program.Type().IsRegular() && strings.HasPrefix(start, "#!") {
+				return name
+			}
+		case activator().MatchString(program.Name()), recorded()[name]:
+		case !strings.Contains(start, "# EASY-INSTALL-"): // setup.py develop keeps no record
+			return name
+		}
+	}
+	return ""
+}
+
+// startOf returns the first lines of a regular file.
+func startOf(name string) string {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 4096)) // what was read is enough
+	return string(start)
+}
+
+// recordedFiles returns the files that an environment's distributions say they have installed.
+func recordedFiles(environment string) map[string]bool {
+	files := map[string]bool{}
+	for _, site := range SitePackages(environment) {
+		records, _ := fs.Glob(os.DirFS(site), "*.dist-info/RECORD") // the pattern is sound
+		for _, record := range records {
+			content, _ := os.ReadFile(filepath.Join(site, record))
+			entries, _ := csv.NewReader(bytes.NewReader(content)).ReadAll() // a damaged record vouches for nothing
+			for _, entry := range entries {
+				files[filepath.Join(site, entry[0])] = true
+			}
+		}
+	}
+	return files
 }
 
 // nodePackages returns the packages in a node_modules folder, but not those that are links out of it, as a
