@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/assay/assay/internal/clip"
-	"github.com/assay/assay/internal/engine/ledger"
 	"github.com/assay/assay/internal/engine/workdir"
 	"github.com/assay/assay/providers"
 	"github.com/assay/assay/snapshot"
@@ -62,13 +61,12 @@ func candidatesPart(stages []Stage) (from, to int) {
 	return from, len(stages)
 }
 
-// A candidateRun is a candidate that has ended. Its copy is gone.
+// A candidateRun is a candidate that has ended.
 type candidateRun struct {
 	run      *Run
 	report   *verify.Report
 	end      *halt
 	cutShort bool // a stage ended it, be that as done
-	work     ledger.Work
 }
 
 // doAsCandidates has each candidate run the stages in a copy, and takes over the winner's work.
@@ -78,7 +76,8 @@ func (r *Run) doAsCandidates(ctx context.Context, stages []Stage) error {
 		if changed := r.changedByStages(ctx); len(changed) > 0 {
 			return fmt.Errorf("a stage before DoSteps has changed %s, which the candidates' copies would lack: do that in Verify.Setup, or later", clip.List(changed, maxListed))
 		}
-		all, err := r.runCandidates(ctx, stages)
+		all, removeCopies, err := r.runCandidates(ctx, stages)
+		defer removeCopies()
 		if err != nil {
 			return err
 		}
@@ -95,7 +94,7 @@ func (r *Run) doAsCandidates(ctx context.Context, stages []Stage) error {
 		if winner < 0 {
 			return early
 		}
-		if err := r.job.dir.Apply(ctx, speaker.work); err != nil {
+		if err := r.job.dir.Apply(ctx, speaker.run.job.dir); err != nil {
 			return fmt.Errorf("applying the change of candidate %d: %w", winner+1, err)
 		}
 		r.done.Candidates[winner].Won, r.done.Objections, r.done.Repairs, r.acted = true, speaker.run.done.Objections, speaker.run.done.Repairs, true
@@ -128,15 +127,15 @@ func (r *Run) vote(ctx context.Context, all []*candidateRun) (winner int, err er
 	return tally.Winner, nil
 }
 
-// runCandidates runs them all at once. An error means that a copy could not be made or read.
-func (r *Run) runCandidates(ctx context.Context, stages []Stage) ([]*candidateRun, error) {
+// runCandidates runs them all at once. An error means that a copy could not be made. RemoveCopies must follow in any case.
+func (r *Run) runCandidates(ctx context.Context, stages []Stage) (_ []*candidateRun, removeCopies func(), _ error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	approver := r.job.config.Approver
 	if approver != nil {
 		approver = &serialApprover{host: approver}
 	}
-	newCopy := r.job.dir.Copier()
+	newCopy := r.job.dir.Copier(ctx)
 	all, errs := make([]*candidateRun, r.opts.candidates.N), make([]error, r.opts.candidates.N)
 	var group sync.WaitGroup
 	for i := range all {
@@ -151,10 +150,18 @@ func (r *Run) runCandidates(ctx context.Context, stages []Stage) ([]*candidateRu
 		})
 	}
 	group.Wait()
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return nil, fmt.Errorf("candidate %d: %w", i+1, errs[i])
+	removeCopies = func() {
+		for _, ended := range all {
+			if ended != nil {
+				group.Go(ended.run.job.dir.Close)
+			}
+		}
+		group.Wait()
 	}
-	return all, nil
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return nil, removeCopies, fmt.Errorf("candidate %d: %w", i+1, errs[i])
+	}
+	return all, removeCopies, nil
 }
 
 // newCandidate returns a run that knows all that r does, and has the workers' model that is its turn.
@@ -181,12 +188,10 @@ func (r *Run) runInCopy(ctx context.Context, newCopy func(context.Context, workd
 	if r.job.dir, err = newCopy(lasting, r.job.config); err != nil {
 		return nil, err
 	}
-	defer r.job.dir.Close()
 	workErr := r.Do(ctx, stages...)
 	ended := &candidateRun{run: r, cutShort: workErr != nil}
 	ended.report, ended.end = r.conclude(ctx, workErr)
-	ended.work, err = r.job.dir.Work(lasting)
-	return ended, err
+	return ended, nil
 }
 
 // A serialApprover puts the candidates' proposals to the host one at a time.

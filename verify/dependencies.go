@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,6 +27,28 @@ type installs struct {
 	own     bool                      // the set-up commands install each side's packages into the copy
 	made    map[deps.Ecosystem]string // the dependency trees that they were seen to make
 	changed bool                      // what the copy has installed is the change's
+	lenders map[string]string         // for each dependency tree that is not the user's, the folder that has it
+}
+
+// WithInstalled returns b, which must be a [SharedSnapshot], for a change that has installed packages in its copy. Both
+// sides then use the copy's dependency trees at these slash paths, and the base is measured anew.
+func (b Base) WithInstalled(trees ...string) Base {
+	if b.shared != nil && len(trees) > 0 {
+		b.shared, b.brought = &sharedResults{}, new(slices.Clone(trees))
+	}
+	return b
+}
+
+// takeInstalled heeds [Base.WithInstalled].
+func (h *harness) takeInstalled(base Base) {
+	if base.brought == nil {
+		return
+	}
+	h.installs.lenders = map[string]string{}
+	for _, tree := range *base.brought {
+		h.installs.lenders[tree] = h.changed
+	}
+	h.opts.Policy.Readable = append(slices.Clip(h.opts.Policy.Readable), h.changed)
 }
 
 func (h *harness) planInstalls() {
@@ -56,10 +79,13 @@ func (c *check) mayUse(ecosystem deps.Ecosystem) bool {
 		slices.ContainsFunc(c.command.Runners, func(runner string) bool { return slices.ContainsFunc(runners.Named(runner).Tests, uses) })
 }
 
-// sharedTrees returns the dependency trees of the user's folder that the copy borrows.
+// holderOf returns the folder whose dependency tree at that path is used.
+func (h *harness) holderOf(tree string) string { return cmp.Or(h.installs.lenders[tree], h.dir) }
+
+// sharedTrees returns the dependency trees that the copy borrows.
 func (h *harness) sharedTrees() []string {
 	return slices.DeleteFunc(h.change.skipped(snapshot.Dependencies), func(tree string) bool {
-		return h.installs.isOwn(deps.EcosystemOf(filepath.Join(h.dir, tree)))
+		return h.installs.isOwn(deps.EcosystemOf(filepath.Join(h.holderOf(tree), tree)))
 	})
 }
 
@@ -148,8 +174,9 @@ func (j *judge) editedPackages(context.Context) error {
 				edited = append(edited, change.Path)
 			}
 		}
-		for _, name := range deps.Edited(filepath.Join(j.dir, tree), j.base.Time, func(name string) bool { return imported[name] || j.change.examiner.Imports(name) }) {
-			edited = append(edited, filepath.ToSlash(strings.TrimPrefix(name, j.dir+string(filepath.Separator))))
+		holder := j.holderOf(tree)
+		for _, name := range deps.Edited(filepath.Join(holder, tree), j.base.Time, func(name string) bool { return imported[name] || j.change.examiner.Imports(name) }) {
+			edited = append(edited, filepath.ToSlash(strings.TrimPrefix(name, holder+string(filepath.Separator))))
 		}
 	}
 	if edited = slices.Compact(slices.Sorted(slices.Values(edited))); len(edited) > 0 {
@@ -232,7 +259,7 @@ func (j *judge) undeclaredIn(ctx context.Context, name string, imports []syntax.
 	}
 	switch dir := path.Dir(name); ecosystem {
 	case deps.Python:
-		return deps.UndeclaredInPython(ctx, j.workspace, dir, runners.Interpreter(j.dir, dir), packages)
+		return deps.UndeclaredInPython(ctx, j.workspace, dir, runners.Interpreter(j.copy.Dir(), dir), packages)
 	case deps.Node:
 		return slices.DeleteFunc(packages, func(pkg string) bool { return !deps.UndeclaredInNode(filepath.Join(j.copy.Dir(), dir), pkg) }), nil
 	default:

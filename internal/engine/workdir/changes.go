@@ -24,7 +24,11 @@ func (d *Dir) Changes(ctx context.Context) ([]snapshot.Change, error) {
 	if err != nil {
 		return []snapshot.Change{}, fmt.Errorf("listing the changes: %w", err)
 	}
-	return comparison.Changes, nil
+	if d.origin == nil {
+		return comparison.Changes, nil
+	}
+	borrowed := dependencyTrees(d.origin.tree.Skipped) // a copy may have had only a link to such a tree
+	return slices.DeleteFunc(comparison.Changes, func(c snapshot.Change) bool { return slices.Contains(borrowed, c.Path) }), nil
 }
 
 // Diff returns the change so far, as a list and as a patch.

@@ -62,13 +62,14 @@ func (d *Dir) checkOut(ctx context.Context, path, rev string) error {
 	return d.layOut(ctx, from, tree.Snapshot.FS())
 }
 
-// Copier returns a function that makes scratch copies of d's base, which is set up already. The function is safe for
-// concurrent use, and the verdicts on its copies measure the base once for all.
-func (d *Dir) Copier() func(context.Context, Config) (*Dir, error) {
+// Copier returns a function that makes scratch copies of d's base, which is set up already, with dependency trees of their
+// own. The function is safe for concurrent use, and the verdicts on its copies measure the base once for all that install nothing.
+func (d *Dir) Copier(ctx context.Context) func(context.Context, Config) (*Dir, error) {
 	from := cmp.Or(d.origin, newOrigin(d.base))
+	lent := from.treesToCopy(ctx, d.config.Warn)
 	return func(ctx context.Context, config Config) (*Dir, error) {
 		other := newDir(config)
-		other.setUpDone = true
+		other.setUpDone, other.lent = true, lent
 		return other.unless(other.layOut(ctx, from, d.base.FS()))
 	}
 }
@@ -77,10 +78,10 @@ func (d *Dir) Copier() func(context.Context, Config) (*Dir, error) {
 func (d *Dir) layOut(ctx context.Context, from *origin, files fs.FS) error {
 	original := scratch.Original{Dir: from.tree.Dir, Base: files}
 	for _, skipped := range from.tree.Skipped {
-		switch skipped.Reason {
-		case snapshot.Dependencies:
+		switch _, isCopied := d.lent[skipped.Path]; {
+		case skipped.Reason == snapshot.Dependencies && !isCopied:
 			original.Dependencies = append(original.Dependencies, skipped.Path)
-		case snapshot.Repository:
+		case skipped.Reason == snapshot.Repository:
 			original.Repositories = append(original.Repositories, skipped.Path)
 		}
 	}
@@ -89,6 +90,9 @@ func (d *Dir) layOut(ctx context.Context, from *origin, files fs.FS) error {
 		return err
 	}
 	d.keep(slot)
+	if err := d.receiveTrees(ctx, from, dir); err != nil {
+		return err
+	}
 	if from.commit != "" {
 		if err := resetLentRepository(ctx, dir, slot.Path(""), from.commit); err != nil {
 			return err
@@ -183,13 +187,31 @@ func (d *Dir) Work(ctx context.Context) (ledger.Work, error) {
 	return work, err
 }
 
-// Apply makes a change that was made in a copy, where each part of it has passed the gate.
-func (d *Dir) Apply(ctx context.Context, work ledger.Work) error {
+// Apply makes the change that was made in the copy winner, where each part of it has passed the gate, and installs what
+// was installed there.
+func (d *Dir) Apply(ctx context.Context, winner *Dir) error {
+	work, err := winner.Work(ctx)
+	if err != nil {
+		return err
+	}
 	taken := slices.DeleteFunc(d.ChangedPaths(ctx), func(path string) bool { _, changes := work[path]; return !changes })
 	if len(taken) > 0 {
 		return errors.New("someone else has meanwhile changed " + clip.List(taken, maxListed))
 	}
-	return work.Redo(d.Path(), d.preserve)
+	installed, err := d.mayTake(ctx, winner)
+	if err != nil {
+		return err
+	}
+	if err := work.Redo(d.Path(), d.preserve); err != nil {
+		return err
+	}
+	for _, name := range installed.names() {
+		// Half a tree would be of no use, so this is not cut short.
+		if err := d.Act(ctx, func() error { return d.takeTree(context.WithoutCancel(ctx), winner, name, installed[name], work) }); err != nil {
+			return fmt.Errorf("installing its packages in %s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // Baseline returns what the verdict measures from.
@@ -203,7 +225,8 @@ func (d *Dir) Baseline() verify.Base {
 // A Delivery is the work as the user will get it.
 type Delivery struct {
 	Path       string
-	NotChecked []string // how it differs from what the model worked on
+	Base       verify.Base // that it is judged from
+	NotChecked []string    // how it differs from what the model worked on
 	Release    func()
 }
 
@@ -211,7 +234,7 @@ type Delivery struct {
 // judged is what would be applied.
 func (d *Dir) Deliver(ctx context.Context) (*Delivery, error) {
 	if d.origin == nil {
-		return &Delivery{Path: d.Path(), Release: func() {}}, nil
+		return &Delivery{Path: d.Path(), Base: d.Baseline(), Release: func() {}}, nil
 	}
 	work, err := d.Work(ctx)
 	if err != nil {
@@ -223,10 +246,15 @@ func (d *Dir) Deliver(ctx context.Context) (*Delivery, error) {
 		return nil, err
 	}
 	delivery := &Delivery{Path: dir, Release: func() { _ = slot.Release() }} // the next claim sweeps up what is left
-	if err := work.Redo(dir, func(string) error { return nil }); err != nil {
+	installed, err := d.deliverTrees(ctx, dir)
+	if err == nil {
+		err = work.Redo(dir, func(string) error { return nil })
+	}
+	if err != nil {
 		delivery.Release()
 		return nil, fmt.Errorf("copying the change: %w", err)
 	}
+	delivery.Base = d.Baseline().WithInstalled(installed...)
 	if len(ignored) > 0 {
 		delivery.NotChecked = append(delivery.NotChecked, "What git ignores is left out of the change: "+clip.List(ignored, maxListed)+".")
 	}

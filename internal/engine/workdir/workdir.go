@@ -48,6 +48,8 @@ type Dir struct {
 	setUpDone   bool
 
 	origin  *origin           // nil unless the folder is a copy
+	given   trees             // a copy's dependency trees as they began
+	lent    trees             // the project's own, as they were then, for those that the copy does not just borrow
 	tracker *snapshot.Tracker // nil unless it is the user's
 	acts    atomic.Int64
 	writes  writeLog
@@ -123,6 +125,7 @@ func (d *Dir) gateOptions() sandbox.Options {
 		Hidden:      []string{d.config.Store.Dir()},
 		Editable:    d.config.Editable,
 		HostScripts: d.config.HostScripts,
+		VirtualEnv:  true,
 		Warn:        d.config.WarnOnce,
 		AroundRun:   d.beginAct,
 		BeforeWrite: d.preserve,
@@ -147,6 +150,7 @@ func (d *Dir) openGate(dir string) error {
 func (d *Dir) WorkspaceFor(script string, widen func(sandbox.Policy) sandbox.Policy) (*sandbox.Workspace, error) {
 	opts := d.gate
 	opts.Policy, opts.HostScripts = widen(opts.Policy), []string{script}
+	opts.VirtualEnv = false // the script may need a Python of its own
 	return sandbox.Open(d.Path(), opts)
 }
 
