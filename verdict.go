@@ -354,7 +354,7 @@ func (j *job) verdict(ctx context.Context) (*verify.Report, error) {
 		return nil, &verdictError{err}
 	}
 	defer delivery.Release()
-	report, err := verify.Change(ctx, j.dir.Baseline(), delivery.Path, j.checks)
+	report, err := verify.Change(ctx, delivery.Base, delivery.Path, j.checks)
 	if err != nil {
 		return nil, &verdictError{err}
 	}

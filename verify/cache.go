@@ -91,7 +91,7 @@ func expire(folder string) {
 // cacheFile names a result by its tree, command and toolchain. It is empty where the result depends
 // on more than can be seen from here.
 func (h *harness) cacheFile(c *check) string {
-	if _, isHosts := c.runner.(hostRunner); !c.isSuite || isHosts || h.opts.Policy.Executor != nil {
+	if _, isHosts := c.runner.(hostRunner); !c.isSuite || isHosts || h.opts.Policy.Executor != nil || len(h.installs.lenders) > 0 {
 		return ""
 	}
 	key, environ := sha256.New(), h.opts.Policy.Environ(sandbox.Check)

@@ -106,11 +106,13 @@ func (h *harness) prepare(ctx context.Context, base Base) (err error) {
 	if err := h.change.split(ctx, h.base.FS(), h.reliedOn); err != nil {
 		return err
 	}
+	h.takeInstalled(base)
 	h.planInstalls()
 	h.copy, err = h.slot.NewCopy(scratch.Original{
 		Dir:          h.dir,
 		Base:         h.base.FS(),
 		Dependencies: h.sharedTrees(),
+		Lenders:      h.installs.lenders,
 		Repositories: h.change.skipped(snapshot.Repository),
 	})
 	if err != nil {
@@ -135,6 +137,7 @@ func (h *harness) scratchOptions() sandbox.Options {
 	}
 	return sandbox.Options{
 		Policy: policy, Disposable: true, Scratch: []string{h.slot.Path("recorder/switches")}, Hidden: []string{h.stateDir}, Protected: []string{h.dir}, HostScripts: scripts,
+		VirtualEnv: true,
 	}
 }
 
