@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/engine/prompts"
@@ -132,6 +133,45 @@ func (n *notes) ofInterface() string {
 		}
 	}
 	return ""
+}
+
+// consultOnTask is [Run.Consult] for the planner and the contract's writer, one of whom may fix an open interface.
+// If the planner does, a contract that had to wait for that is written next.
+func consultOnTask(ctx context.Context, run *Run, role Profile, prompt string, submit Tool, more ...Tool) error {
+	var fixed atomic.Pointer[string]
+	if mayFixInterface(run, role.Name) {
+		more = append(slices.Clip(more), interfaceTool(&fixed))
+	}
+	err := run.Consult(ctx, role, prompt, submit, more...)
+	text := fixed.Load()
+	if text == nil || *text == run.Interface() {
+		return err
+	}
+	if run.SetInterface(*text); err != nil || role.Name != Planner || !plansAfterContract(run) {
+		return err
+	}
+	return writeContract(ctx, run)
+}
+
+// mayFixInterface is false where no contract would gain by it, and for the writer if a planner is yet to be asked.
+func mayFixInterface(run *Run, role string) bool {
+	task, steps := run.Task(), run.Steps()
+	_, hasWriter := run.Role(ContractWriter)
+	hasBegun := slices.ContainsFunc(steps, func(step StepReport) bool { return step.Status != StepPending })
+	if !hasWriter || hasBegun || task.Verify.Contract != nil || !slices.Contains(stageNames(task.Pipeline), stageContract) {
+		return false
+	}
+	if role == Planner {
+		_, checks := run.Checks()
+		return checks.Contract == nil || run.Interface() != ""
+	}
+	_, hasPlanner := run.Role(Planner)
+	return !hasPlanner || len(task.Plan)+len(steps) > 0 || !plansAfterContract(run)
+}
+
+func plansAfterContract(run *Run) bool {
+	stages := stageNames(run.Task().Pipeline)
+	return slices.Index(stages, stagePlan) > slices.Index(stages, stageContract)
 }
 
 // SetStatus changes what is said of the step at index in [Run.Steps]. A step that is set to [StepPending] can be done again.

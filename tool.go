@@ -137,11 +137,9 @@ type interfaceArgs struct {
 	Interface string `json:"interface" jsonschema:"modules, names, signatures, routes, formats, errors, and the packages and runner that tests need; no test cases"`
 }
 
-// offerInterface returns the tool by which a role settles an open interface, unless the role may not. Settle must
-// follow the role's work, and reports whether it changed the run's interface.
-func offerInterface(run *Run, may bool) (offer []Tool, settle func() bool) {
-	var fixed atomic.Pointer[string]
-	tool := NewTool("fix_interface", "Settle an interface that the task leaves open. All who work on the task are told it.",
+// interfaceTool makes the tool by which a role settles what the task leaves open. Its calls may overlap.
+func interfaceTool(fixed *atomic.Pointer[string]) Tool {
+	return readOnly(NewTool("fix_interface", "Settle an interface that the task leaves open. All who work on the task are told it.",
 		func(_ context.Context, _ *sandbox.Workspace, in interfaceArgs) (string, error) {
 			text := strings.TrimSpace(in.Interface)
 			if text == "" || len(text) > maxNote {
@@ -149,18 +147,7 @@ func offerInterface(run *Run, may bool) (offer []Tool, settle func() bool) {
 			}
 			fixed.Store(&text)
 			return "Received.", nil
-		})
-	if may {
-		offer = []Tool{readOnly(tool)}
-	}
-	return offer, func() bool {
-		text := fixed.Load()
-		if text == nil || *text == run.Interface() {
-			return false
-		}
-		run.SetInterface(*text)
-		return true
-	}
+		}))
 }
 
 const (

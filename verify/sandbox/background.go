@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"strings"
 	"sync"
@@ -13,12 +12,9 @@ import (
 // maxHeldBack bounds the unfinished line that [Process.Output] keeps for later.
 const maxHeldBack = 4096
 
-// errStopped is the cause for which the context of a background command ends. [Local] then sends SIGTERM first.
-var errStopped = errors.New("the command was stopped")
-
 // A Process is a command that runs in the background. It is safe for concurrent use.
 type Process struct {
-	stop     context.CancelCauseFunc
+	stop     context.CancelFunc
 	ended    chan struct{}
 	result   func() (Exit, error)
 	isolated bool
@@ -33,13 +29,14 @@ func (w *Workspace) Start(ctx context.Context, cmd Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	cmd.background = true
 	p := &Process{ended: make(chan struct{}), isolated: cmd.Confinement != nil && cmd.Confinement.DenyNetwork}
 	if cmd.Output == nil {
 		cmd.Output = &p.stream
 	} else {
 		cmd.Output = io.MultiWriter(&p.stream, cmd.Output)
 	}
-	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var exit Exit
 	var execErr error
 	p.stop, p.result = stop, sync.OnceValues(func() (Exit, error) {
@@ -76,7 +73,7 @@ func (p *Process) Output() string {
 
 // Stop ends the command, unless it has ended, and waits for that. The Output of its Exit is what [Process.Output] has not given.
 func (p *Process) Stop() (Exit, error) {
-	p.stop(errStopped)
+	p.stop()
 	<-p.ended
 	return p.result()
 }

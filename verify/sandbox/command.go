@@ -59,6 +59,8 @@ type Command struct {
 	OnEnd func(processorTime time.Duration)
 	// Confinement is for the [Executor] to enforce. [Workspace.Run] sets it, to nil only if the host has switched it off.
 	Confinement *Confinement
+
+	background bool // its context ends only by [Process.Stop], which is no error
 }
 
 // Exit is how a command ended.
@@ -133,7 +135,7 @@ func (w *Workspace) begin(ctx context.Context, cmd Command) (_ Command, finish f
 func (w *Workspace) exec(ctx context.Context, cmd Command) (Exit, error) {
 	putBack := w.watchGit(cmd)
 	exit, err := w.opts.Executor.Exec(ctx, cmd)
-	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errStopped) {
+	if cmd.background && errors.Is(err, context.Canceled) {
 		err = nil
 	}
 	if exit.Code != 0 || !cmd.ReadOnly { // a script may go on after a denial, but the answer to a query is only data

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -37,6 +36,8 @@ const (
 	awaitRelease = "read -r _ || exit; "
 	// noInput keeps a program that searches a piped stdin, as ripgrep does, to the files.
 	noInput = "exec </dev/null; "
+	// outlastChild lets a server act on SIGTERM. It would be killed as soon as its shell had died of that.
+	outlastChild = "trap 'exit 143' TERM; "
 )
 
 //go:embed watchdog.sh
@@ -61,6 +62,9 @@ func runShell(ctx context.Context, cmd Command, output io.Writer) (Exit, error) 
 	prelude := awaitRelease
 	if len(cmd.Stdin) == 0 {
 		prelude += noInput
+	}
+	if cmd.background {
+		prelude += outlastChild
 	}
 	shell := inSession(program, prelude+cmd.Script, cmd.Confinement.environ(cmd.Env))
 	shell.Dir, shell.Stdout, shell.Stderr = cmd.Dir, pipe, pipe
@@ -186,7 +190,7 @@ func (j job) supervise(ctx context.Context, shell *exec.Cmd, cmd Command) (exit 
 	if exit.TimedOut = outlasts(cmd.Timeout); exit.TimedOut {
 		j.Warn(j.wrapped)
 		outlasts(termGrace)
-	} else if err != nil && errors.Is(context.Cause(ctx), errStopped) {
+	} else if err != nil && cmd.background {
 		j.Warn(j.wrapped)
 		select {
 		case <-exited:
