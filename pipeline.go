@@ -225,7 +225,7 @@ func askForContract(ctx context.Context, run *Run, take func(*verify.Contract) e
 		contract.Supersedes = in.Supersedes
 		return take(contract)
 	})
-	return run.Consult(ctx, Profile{Name: ContractWriter}, prompts.Text("contract"), submit, more...)
+	return consultOnTask(ctx, run, Profile{Name: ContractWriter}, prompts.Text("contract"), submit, more...)
 }
 
 func tryTool(doc string, try func(context.Context, *verify.Contract) (verify.Status, string, error)) Tool {
@@ -267,7 +267,7 @@ func writePlan(ctx context.Context, run *Run) error {
 		steps, err = kinds.accept(in)
 		return err
 	})
-	if err := run.Consult(ctx, planner, prompts.Render("plan", kinds), submit); err != nil {
+	if err := consultOnTask(ctx, run, planner, prompts.Render("plan", kinds), submit); err != nil {
 		return err
 	}
 	return run.Plan(steps...)
