@@ -18,10 +18,10 @@ const (
 )
 
 // mayNamePaths recognises the files into which installers write absolute paths: the tree's own settings, the scripts
-// that start its programs, and what makes an install editable.
+// that start its programs, the records of installs, and what makes one editable.
 func mayNamePaths(entry walk.Entry) bool {
 	folder, name := path.Base(path.Dir(entry.Path)), path.Base(entry.Path)
-	return entry.Size <= maxRelocatedBytes && (slices.Contains([]string{".", "bin", ".bin", "site-packages"}, folder) || name == "direct_url.json")
+	return entry.Size <= maxRelocatedBytes && (slices.Contains([]string{".", "bin", ".bin", "site-packages"}, folder) || name == "direct_url.json" || name == "RECORD")
 }
 
 func (m Move) relocateFile(name, content string) string {

@@ -67,10 +67,18 @@ func (d *Dir) checkOut(ctx context.Context, path, rev string) error {
 func (d *Dir) Copier(ctx context.Context) func(context.Context, Config) (*Dir, error) {
 	from := cmp.Or(d.origin, newOrigin(d.base))
 	lent := from.treesToCopy(ctx, d.config.Warn)
-	return func(ctx context.Context, config Config) (*Dir, error) {
+	newCopy := func(ctx context.Context, config Config, lent trees) (*Dir, error) {
 		other := newDir(config)
 		other.setUpDone, other.lent = true, lent
 		return other.unless(other.layOut(ctx, from, d.base.FS()))
+	}
+	return func(ctx context.Context, config Config) (*Dir, error) {
+		other, err := newCopy(ctx, config, lent)
+		if errors.Is(err, errNotCopied) {
+			config.Warn("the candidate cannot install into the project's dependency trees, since " + err.Error())
+			return newCopy(ctx, config, nil)
+		}
+		return other, err
 	}
 }
 

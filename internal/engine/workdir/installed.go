@@ -2,6 +2,7 @@ package workdir
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -69,13 +70,15 @@ func copyOver(ctx context.Context, move packages.Move, listing packages.Listing)
 	return move.Copy(ctx, listing)
 }
 
+var errNotCopied = errors.New("could not be copied")
+
 // receiveTrees puts copies of d.lent into the scratch copy at dir, and notes how all of its trees begin.
 func (d *Dir) receiveTrees(ctx context.Context, from *origin, dir string) error {
 	d.given = trees{}
 	for _, name := range dependencyTrees(from.tree.Skipped) {
 		if listing, ok := d.lent[name]; ok {
 			if err := copyOver(ctx, moveOf(name, from.tree.Dir, dir), listing); err != nil {
-				return fmt.Errorf("copying %s: %w", name, err)
+				return fmt.Errorf("%s %w: %w", name, errNotCopied, err)
 			}
 		}
 		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.IsDir() {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/assay/assay/internal/lang"
 	"github.com/assay/assay/internal/lazy"
+	"github.com/assay/assay/internal/walk"
 )
 
 // EcosystemOf tells whose dependency tree a folder is. It is empty for any other folder.
@@ -123,7 +124,7 @@ func plantedProgram(environment string, after time.Time) string {
 		}
 		switch start := startOf(name); {
 		case interpreter().MatchString(program.Name()):
-			if program.Type().IsRegular() && strings.HasPrefix(start, "#!") {
+			if target, _ := filepath.EvalSymlinks(name); strings.HasPrefix(start, "#!") && walk.Holds(filepath.Dir(environment), target) {
 				return name
 			}
 		case activator().MatchString(program.Name()), recorded()[name]:
@@ -157,7 +158,7 @@ func recordedFiles(environment string) map[string]bool {
 			content, _ := os.ReadFile(filepath.Join(site, record))
 			entries, _ := csv.NewReader(bytes.NewReader(content)).ReadAll() // a damaged record vouches for nothing
 			for _, entry := range entries {
-				files[filepath.Join(site, entry[0])] = true
+				files[entry[0]], files[filepath.Join(site, entry[0])] = true, true // Poetry gives absolute paths
 			}
 		}
 	}
