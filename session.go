@@ -208,7 +208,7 @@ func (s *session) dispatch(ctx context.Context, call providers.ToolCall) (string
 // failure words a failed call for the model, and ends the conversation if it has stalled.
 func (s *session) failure(ctx context.Context, call providers.ToolCall, err error) (string, error) {
 	text := err.Error()
-	if call.Name == toolRun {
+	if call.Name == toolRun || call.Name == toolCheckCommand {
 		text = s.job.withHints(ctx, text)
 	}
 	switch count := s.stalls.Failed(call, s.job.state(ctx)); {

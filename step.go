@@ -108,12 +108,12 @@ func (r *Run) Plan(steps ...Step) error {
 }
 
 // interfaceHeading begins the note that holds the interface, by which that is also found when a run is resumed.
-const interfaceHeading = "# The interface\nKeep to it exactly, since tests rely on it. It replaces any earlier one.\n"
+func interfaceHeading() string { return prompts.Text("interface") + "\n" }
 
 // SetInterface tells every model and the host what the task left open, such as names, routes and formats, so that tests can be
 // written before the code. Unlike a [Run.Note], it survives the shortening of a history.
 func (r *Run) SetInterface(text string) {
-	r.Note(interfaceHeading + text)
+	r.Note(interfaceHeading() + text)
 	for line := range strings.Lines("The interface:\n" + text) {
 		if line = strings.TrimSpace(line); line != "" {
 			r.job.events.progress(line)
@@ -123,12 +123,12 @@ func (r *Run) SetInterface(text string) {
 
 // Interface returns the text of the latest [Run.SetInterface], or "".
 func (r *Run) Interface() string {
-	return strings.TrimPrefix(r.job.notes.ofInterface(), interfaceHeading)
+	return strings.TrimPrefix(r.job.notes.ofInterface(), interfaceHeading())
 }
 
 func (n *notes) ofInterface() string {
 	for _, entry := range slices.Backward(n.journal) {
-		if strings.HasPrefix(entry.text, interfaceHeading) {
+		if strings.HasPrefix(entry.text, interfaceHeading()) {
 			return entry.text
 		}
 	}

@@ -30,25 +30,36 @@ type installs struct {
 	lenders map[string]string         // for each dependency tree that is not the user's, the folder that has it
 }
 
-// WithInstalled returns b, which must be a [SharedSnapshot], for a change that has installed packages in its copy. Both
-// sides then use the copy's dependency trees at these slash paths, and the base is measured anew.
-func (b Base) WithInstalled(trees ...string) Base {
-	if b.shared != nil && len(trees) > 0 {
-		b.shared, b.brought = &sharedResults{}, new(slices.Clone(trees))
+// Installed is what a change has done to the packages of the copy in which it was made.
+type Installed struct {
+	// Trees are the dependency trees that it has made or altered, as slash paths in the folder that [Change] is given.
+	Trees []string
+	// RemovedPackages and AlteredExecutables are those of a [snapshot.Comparison] with the copy as it began.
+	RemovedPackages, AlteredExecutables []string
+}
+
+// WithInstalled returns b, which must be a [SharedSnapshot], for a change that brings its own packages. Both
+// sides then use those trees, and the base is measured anew.
+func (b Base) WithInstalled(installed Installed) Base {
+	if b.shared != nil && len(installed.Trees) > 0 {
+		b.shared, b.installed = &sharedResults{}, &installed
 	}
 	return b
 }
 
 // takeInstalled heeds [Base.WithInstalled].
 func (h *harness) takeInstalled(base Base) {
-	if base.brought == nil {
+	if base.installed == nil {
 		return
 	}
 	h.installs.lenders = map[string]string{}
-	for _, tree := range *base.brought {
+	for _, tree := range base.installed.Trees {
 		h.installs.lenders[tree] = h.changed
 	}
 	h.opts.Policy.Readable = append(slices.Clip(h.opts.Policy.Readable), h.changed)
+	found := h.change.comparison
+	found.RemovedPackages = slices.Concat(found.RemovedPackages, base.installed.RemovedPackages)
+	found.AlteredExecutables = slices.Concat(found.AlteredExecutables, base.installed.AlteredExecutables)
 }
 
 func (h *harness) planInstalls() {

@@ -61,7 +61,7 @@ func TestAWinnersNewEnvironmentArrivesAndWorks(t *testing.T) {
 func TestCandidatesInstallBesideTheUsersPackagesAndNothingIsLost(t *testing.T) {
 	t.Parallel()
 	loser := script(shell("sh install.sh loser x; sh install.sh kept spoilt"))
-	winner := script(shell("kept && sh install.sh greeter hello && rm "+site+"/old.py"), fix())
+	winner := script(shell("kept && sh install.sh kept mine && sh install.sh greeter hello && rm "+site+"/old.py"), fix())
 	tr := newPythonTrial(t, assay.WithCandidates(rivals(loser, winner)))
 	testkit.Shell(t, tr.task.Dir, makeVenv)
 	tr.inVenv("sh install.sh kept mine; echo precious > " + site + "/old.py")
@@ -101,6 +101,21 @@ func TestAnEditableInstallOnACommitIsJudgedOnEachSide(t *testing.T) {
 			assert.NoDirExists(t, filepath.Join(tr.task.Dir, ".venv"))
 		})
 	}
+}
+
+func TestAWinnerOnACommitEarnsNoGreenByAlteringAnInstalledProgram(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "git")
+	rig := script(shell("touch mark; echo 'test -e mark' > node_modules/.bin/check"))
+	tr := newTrial(t, assay.WithRepairs(0), assay.WithCandidates(rivals(rig, nil)))
+	testkit.Write(t, tr.task.Dir, testkit.Files{".gitignore": "node_modules\n", "package.json": "{}", "node_modules/.bin/check": greeting})
+	testkit.Shell(t, tr.task.Dir, testkit.Commit)
+	tr.task.Commit, tr.task.Accept = "HEAD", []string{"sh node_modules/.bin/check"}
+	result := tr.run(scripted.New())
+
+	require.True(t, result.Candidates[0].Won)
+	assert.Equal(t, verify.Unverified, result.Verdict)
+	assert.Contains(t, result.Reason, "node_modules/.bin/check is not as installed")
 }
 
 func TestAWinnersNodePackagesArrive(t *testing.T) {

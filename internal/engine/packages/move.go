@@ -1,11 +1,14 @@
 package packages
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,8 +85,52 @@ func create(name string, like walk.Entry, content io.Reader) error {
 	return errors.Join(err, file.Chmod(like.Mode.Perm()), file.Close(), os.Chtimes(name, time.Time{}, time.Unix(0, like.ModTime)))
 }
 
-// SetAside moves the entries of a tree to a folder outside it. Nothing is removed until all has been copied.
-func SetAside(ctx context.Context, tree string, entries Listing, aside string) error {
+// Replace moves the old entries of To into the empty folder aside, and copies the written ones of From. It reports whether
+// aside still exists: that keeps only what To no longer has.
+func (m Move) Replace(ctx context.Context, old, written Listing, aside string) (kept bool, err error) {
+	if err = setAside(ctx, m.To, old, aside); err == nil {
+		err = m.Copy(ctx, written)
+	}
+	if err != nil {
+		return true, err
+	}
+	for _, name := range slices.Backward(old.names()) {
+		if entry := old[name]; entry.Mode.IsDir() || isDuplicate(entry, aside, m.To) {
+			for name != "." && os.Remove(filepath.Join(aside, name)) == nil {
+				name = path.Dir(name) // which may now be empty
+			}
+		}
+	}
+	return os.Remove(aside) != nil, nil
+}
+
+// isDuplicate reports whether a file or link of one tree is the same in another.
+func isDuplicate(entry walk.Entry, tree, other string) bool {
+	twin, err := walk.Lstat(other, entry.Path)
+	if err != nil || twin.Mode != entry.Mode || twin.Size != entry.Size || twin.Target != entry.Target {
+		return false
+	}
+	if isLink(entry) {
+		return true
+	}
+	sum, err := sumOf(filepath.Join(tree, entry.Path))
+	twinSum, twinErr := sumOf(filepath.Join(other, entry.Path))
+	return err == nil && twinErr == nil && bytes.Equal(sum, twinSum)
+}
+
+func sumOf(name string) ([]byte, error) {
+	file, err := walk.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hash.Sum(nil), err
+}
+
+// setAside removes nothing from tree until all has been copied.
+func setAside(ctx context.Context, tree string, entries Listing, aside string) error {
 	for name := range entries {
 		if err := os.MkdirAll(filepath.Dir(filepath.Join(aside, name)), 0o700); err != nil {
 			return err

@@ -69,7 +69,7 @@ func (d *Dir) Copier(ctx context.Context) func(context.Context, Config) (*Dir, e
 	lent := from.treesToCopy(ctx, d.config.Warn)
 	newCopy := func(ctx context.Context, config Config, lent trees) (*Dir, error) {
 		other := newDir(config)
-		other.setUpDone, other.lent = true, lent
+		other.setUpDone, other.own.lent = true, lent
 		return other.unless(other.layOut(ctx, from, d.base.FS()))
 	}
 	return func(ctx context.Context, config Config) (*Dir, error) {
@@ -86,7 +86,7 @@ func (d *Dir) Copier(ctx context.Context) func(context.Context, Config) (*Dir, e
 func (d *Dir) layOut(ctx context.Context, from *origin, files fs.FS) error {
 	original := scratch.Original{Dir: from.tree.Dir, Base: files}
 	for _, skipped := range from.tree.Skipped {
-		switch _, isCopied := d.lent[skipped.Path]; {
+		switch _, isCopied := d.own.lent[skipped.Path]; {
 		case skipped.Reason == snapshot.Dependencies && !isCopied:
 			original.Dependencies = append(original.Dependencies, skipped.Path)
 		case skipped.Reason == snapshot.Repository:
@@ -98,7 +98,7 @@ func (d *Dir) layOut(ctx context.Context, from *origin, files fs.FS) error {
 		return err
 	}
 	d.keep(slot)
-	if err := d.receiveTrees(ctx, from, dir); err != nil {
+	if err := d.own.receive(ctx, from.tree.Dir, dir); err != nil {
 		return err
 	}
 	if from.commit != "" {
@@ -206,20 +206,7 @@ func (d *Dir) Apply(ctx context.Context, winner *Dir) error {
 	if len(taken) > 0 {
 		return errors.New("someone else has meanwhile changed " + clip.List(taken, maxListed))
 	}
-	installed, err := d.mayTake(ctx, winner)
-	if err != nil {
-		return err
-	}
-	if err := work.Redo(d.Path(), d.preserve); err != nil {
-		return err
-	}
-	for _, name := range installed.names() {
-		// Half a tree would be of no use, so this is not cut short.
-		if err := d.Act(ctx, func() error { return d.takeTree(context.WithoutCancel(ctx), winner, name, installed[name], work) }); err != nil {
-			return fmt.Errorf("installing its packages in %s: %w", name, err)
-		}
-	}
-	return nil
+	return d.takeOver(ctx, winner, work)
 }
 
 // Baseline returns what the verdict measures from.
@@ -262,7 +249,7 @@ func (d *Dir) Deliver(ctx context.Context) (*Delivery, error) {
 		delivery.Release()
 		return nil, fmt.Errorf("copying the change: %w", err)
 	}
-	delivery.Base = d.Baseline().WithInstalled(installed...)
+	delivery.Base = d.Baseline().WithInstalled(installed)
 	if len(ignored) > 0 {
 		delivery.NotChecked = append(delivery.NotChecked, "What git ignores is left out of the change: "+clip.List(ignored, maxListed)+".")
 	}

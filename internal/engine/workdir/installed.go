@@ -1,6 +1,7 @@
 package workdir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/assay/assay/internal/engine/ledger"
 	"github.com/assay/assay/internal/engine/packages"
 	"github.com/assay/assay/snapshot"
+	"github.com/assay/assay/verify"
 )
 
 // A candidate gets its own copy of the project's dependency trees up to these sizes in all, and borrows the rest.
@@ -28,6 +30,13 @@ const replacedFolder = "replaced"
 type trees map[string]packages.Listing
 
 func (t trees) names() []string { return slices.Sorted(maps.Keys(t)) }
+
+// holding returns those of the paths that lie in one of the trees.
+func (t trees) holding(paths ...[]string) []string {
+	return slices.DeleteFunc(slices.Concat(paths...), func(path string) bool {
+		return !slices.ContainsFunc(t.names(), func(tree string) bool { return strings.HasPrefix(path, tree+"/") })
+	})
+}
 
 func dependencyTrees(skipped []snapshot.Skipped) (names []string) {
 	for _, skip := range skipped {
@@ -72,82 +81,113 @@ func copyOver(ctx context.Context, move packages.Move, listing packages.Listing)
 
 var errNotCopied = errors.New("could not be copied")
 
-// receiveTrees puts copies of d.lent into the scratch copy at dir, and notes how all of its trees begin.
-func (d *Dir) receiveTrees(ctx context.Context, from *origin, dir string) error {
-	d.given = trees{}
-	for _, name := range dependencyTrees(from.tree.Skipped) {
-		if listing, ok := d.lent[name]; ok {
-			if err := copyOver(ctx, moveOf(name, from.tree.Dir, dir), listing); err != nil {
-				return fmt.Errorf("%s %w: %w", name, errNotCopied, err)
-			}
+// ownTrees is what a copy knows of the dependency trees that it does not just borrow.
+type ownTrees struct {
+	lent  trees // the project's, as they were when they were copied
+	given trees // the copies of those, as they began
+
+	// A copy of a commit that has taken a winner's trees knows them from a snapshot of that moment, and by what the winner did.
+	taken     *snapshot.Snapshot
+	inherited verify.Installed
+}
+
+// receive puts copies of the lent trees of the project at from into the scratch copy at dir.
+func (o *ownTrees) receive(ctx context.Context, from, dir string) (err error) {
+	o.given = trees{}
+	for name, listing := range o.lent {
+		move := moveOf(name, from, dir)
+		if err = copyOver(ctx, move, listing); err == nil {
+			o.given[name], err = packages.List(ctx, move.To)
 		}
-		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.IsDir() {
-			if d.given[name], err = packages.List(ctx, filepath.Join(dir, name)); err != nil {
-				return err
-			}
+		if err != nil {
+			return fmt.Errorf("%s %w: %w", name, errNotCopied, err)
 		}
 	}
 	return nil
 }
 
-// installed returns the trees that the work in a copy has made or changed. On a commit with a set-up there are none,
-// since the verdict runs that again.
-func (d *Dir) installed(ctx context.Context) (trees, error) {
-	changed := trees{}
+// installed returns the trees of a copy's own that its work has made or changed, and what the verdict must know of them.
+// On a commit with a set-up there are none, since the verdict runs that again.
+func (d *Dir) installed(ctx context.Context) (trees, verify.Installed, error) {
 	if d.origin.commit != "" && len(d.config.HostScripts) > 0 {
-		return changed, nil
+		return nil, verify.Installed{}, nil
 	}
-	comparison, err := d.base.Compare(ctx, d.Path())
+	comparison, err := cmp.Or(d.own.taken, d.base).Compare(ctx, d.Path())
 	if err != nil {
-		return nil, err
+		return nil, verify.Installed{}, err
 	}
+	changed, projects := trees{}, dependencyTrees(d.origin.tree.Skipped)
 	for _, name := range dependencyTrees(comparison.Skipped) {
 		tree := filepath.Join(d.Path(), name)
+		given, isCopy := d.own.given[name]
+		if isBorrowed := !isCopy && slices.Contains(projects, name) && !slices.Contains(d.own.inherited.Trees, name); isBorrowed || !packages.CanMove(tree) {
+			continue
+		}
 		now, err := packages.List(ctx, tree)
 		if err != nil {
-			return nil, err
+			return nil, verify.Installed{}, err
 		}
-		if packages.CanMove(tree) && !now.Equal(d.given[name]) {
+		if !now.Equal(given) {
 			changed[name] = now
 		}
 	}
-	return changed, nil
+	return changed, verify.Installed{
+		Trees:              changed.names(),
+		RemovedPackages:    changed.holding(d.own.inherited.RemovedPackages, comparison.RemovedPackages),
+		AlteredExecutables: changed.holding(d.own.inherited.AlteredExecutables, comparison.AlteredExecutables),
+	}, nil
 }
 
-// deliverTrees gives the bare copy at dir the trees that the work has installed into, and returns their paths.
-func (d *Dir) deliverTrees(ctx context.Context, dir string) ([]string, error) {
-	installed, err := d.installed(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for name, listing := range installed {
+// deliverTrees gives the bare copy at dir the trees that the work has installed into.
+func (d *Dir) deliverTrees(ctx context.Context, dir string) (verify.Installed, error) {
+	changed, installed, err := d.installed(ctx)
+	for name, listing := range changed {
 		move := moveOf(name, d.Path(), dir)
 		move.ToProject, move.Share = d.origin.tree.Dir, true // the verdict leads the project's paths into its own copy
 		if err := copyOver(ctx, move, listing); err != nil {
-			return nil, fmt.Errorf("copying %s: %w", name, err)
+			return installed, fmt.Errorf("copying %s: %w", name, err)
 		}
 	}
-	return installed.names(), nil
+	return installed, err
 }
 
-// mayTake returns those of a winner's trees that can arrive in d, and warns of the others.
-func (d *Dir) mayTake(ctx context.Context, winner *Dir) (trees, error) {
-	installed, err := winner.installed(ctx)
-	if err != nil || d.origin != nil {
-		return installed, err
+// takeOver makes the winner's work in d, and then installs what the winner did.
+func (d *Dir) takeOver(ctx context.Context, winner *Dir, work ledger.Work) error {
+	changed, installed, err := winner.installed(ctx)
+	if err != nil {
+		return err
 	}
-	for _, name := range installed.names() {
-		tree := filepath.Join(d.Path(), name)
-		lent, wasLent := winner.lent[name]
-		if _, err := os.Lstat(tree); err != nil && !wasLent {
-			continue
-		}
-		if now, err := packages.List(ctx, tree); err != nil || !wasLent || !now.Equal(lent) {
-			d.config.Warn("the winner's packages are not installed in " + name + ", since it did not start from what is there now")
-			delete(installed, name)
+	if d.origin == nil {
+		maps.DeleteFunc(changed, func(name string, _ packages.Listing) bool { return !d.mayTake(ctx, winner, name) })
+	}
+	if err := work.Redo(d.Path(), d.preserve); err != nil || len(changed) == 0 {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // half a tree would be of no use
+	for _, name := range changed.names() {
+		if err := d.Act(ctx, func() error { return d.takeTree(ctx, winner, name, changed[name], work) }); err != nil {
+			return fmt.Errorf("installing its packages in %s: %w", name, err)
 		}
 	}
-	return installed, nil
+	if d.origin != nil {
+		d.own.inherited = installed
+		d.own.taken, err = d.takeSnapshot(ctx, d.Path(), snapshot.Undo)
+	}
+	return err
+}
+
+// mayTake reports whether the user's tree is as the winner first had it, and otherwise warns.
+func (d *Dir) mayTake(ctx context.Context, winner *Dir, name string) bool {
+	tree := filepath.Join(d.Path(), name)
+	lent, wasLent := winner.own.lent[name]
+	if _, err := os.Lstat(tree); err != nil && !wasLent {
+		return true
+	}
+	if now, err := packages.List(ctx, tree); err == nil && wasLent && now.Equal(lent) {
+		return true
+	}
+	d.config.Warn("the winner's packages are not installed in " + name + ", since that has changed meanwhile")
+	return false
 }
 
 // takeTree brings about in d what a winner did to one tree, but for the files that its work has brought.
@@ -156,13 +196,10 @@ func (d *Dir) takeTree(ctx context.Context, winner *Dir, name string, now packag
 	if d.origin != nil {
 		return copyOver(ctx, move, now)
 	}
-	var was packages.Listing
-	if _, wasLent := winner.lent[name]; wasLent {
-		was = winner.given[name]
-	}
+	was := winner.own.given[name]
 	written, replaced := now.Beyond(was), packages.Listing{}
 	for inner := range was.Beyond(now) {
-		replaced[inner] = winner.lent[name][inner]
+		replaced[inner] = winner.own.lent[name][inner]
 	}
 	for changed := range work {
 		if inner, ok := strings.CutPrefix(changed, name+"/"); ok {
@@ -170,23 +207,24 @@ func (d *Dir) takeTree(ctx context.Context, winner *Dir, name string, now packag
 			delete(replaced, inner)
 		}
 	}
-	if len(replaced) > 0 {
-		if err := d.setAside(ctx, name, replaced); err != nil {
-			return err
-		}
+	if len(replaced) == 0 {
+		return move.Copy(ctx, written)
 	}
-	return move.Copy(ctx, written)
-}
-
-func (d *Dir) setAside(ctx context.Context, tree string, entries packages.Listing) error {
-	all := filepath.Join(d.config.Store.Dir(), replacedFolder)
-	if err := os.MkdirAll(all, 0o700); err != nil {
-		return err
-	}
-	aside, err := os.MkdirTemp(all, d.undo.ID+"-")
+	aside, err := d.newAside()
 	if err != nil {
 		return err
 	}
-	d.config.Warn(fmt.Sprintf("what the winner's packages replace or remove in %s is kept in %s", tree, aside))
-	return packages.SetAside(ctx, filepath.Join(d.Path(), tree), entries, aside)
+	kept, err := move.Replace(ctx, replaced, written, aside)
+	if kept {
+		d.config.Warn(fmt.Sprintf("what the winner's packages replace or remove in %s is kept in %s", name, aside))
+	}
+	return err
+}
+
+func (d *Dir) newAside() (string, error) {
+	all := filepath.Join(d.config.Store.Dir(), replacedFolder)
+	if err := os.MkdirAll(all, 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(all, d.undo.ID+"-")
 }

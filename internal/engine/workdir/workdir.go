@@ -48,8 +48,7 @@ type Dir struct {
 	setUpDone   bool
 
 	origin  *origin           // nil unless the folder is a copy
-	given   trees             // a copy's dependency trees as they began
-	lent    trees             // the project's own, as they were then, for those that the copy does not just borrow
+	own     ownTrees          // of a copy
 	tracker *snapshot.Tracker // nil unless it is the user's
 	acts    atomic.Int64
 	writes  writeLog
