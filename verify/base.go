@@ -26,7 +26,8 @@ type Base struct {
 	snapshot *snapshot.Snapshot
 	revision string
 	shared   *sharedResults
-	brought  *[]string // see [Base.WithInstalled]; a pointer keeps a Base comparable
+
+	installed *Installed
 }
 
 // Snapshot returns the base that s holds.
