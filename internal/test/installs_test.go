@@ -89,7 +89,7 @@ func TestAWinnerLeavesAloneAnEnvironmentThatTheUserChangedMeanwhile(t *testing.T
 func TestAnEditableInstallOnACommitIsJudgedOnEachSide(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "git")
-	work := script(shell(makeVenv+`; mkdir src; echo > src/greet.py; echo "$PWD/src" > `+site+"/greet.pth"))
+	work := script(shell(makeVenv + `; mkdir src; echo > src/greet.py; echo "$PWD/src" > ` + site + "/greet.pth"))
 	for name, candidates := range map[string][]assay.Option{"alone": nil, "candidates": {assay.WithCandidates(rivals(work, nil))}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
