@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/internal/engine/prompts"
@@ -106,6 +107,73 @@ func (r *Run) Plan(steps ...Step) error {
 	return nil
 }
 
+// interfaceHeading begins the note that holds the interface, by which that is also found when a run is resumed.
+func interfaceHeading() string { return prompts.Text("interface") + "\n" }
+
+// SetInterface tells every model and the host what the task left open, such as names, routes and formats, so that tests can be
+// written before the code. Unlike a [Run.Note], it survives the shortening of a history.
+func (r *Run) SetInterface(text string) {
+	r.Note(interfaceHeading() + text)
+	for line := range strings.Lines("The interface:\n" + text) {
+		if line = strings.TrimSpace(line); line != "" {
+			r.job.events.progress(line)
+		}
+	}
+}
+
+// Interface returns the text of the latest [Run.SetInterface], or "".
+func (r *Run) Interface() string {
+	return strings.TrimPrefix(r.job.notes.ofInterface(), interfaceHeading())
+}
+
+func (n *notes) ofInterface() string {
+	for _, entry := range slices.Backward(n.journal) {
+		if strings.HasPrefix(entry.text, interfaceHeading()) {
+			return entry.text
+		}
+	}
+	return ""
+}
+
+// consultOnTask is [Run.Consult] for the planner and the contract's writer, one of whom may fix an open interface.
+// If the planner does, a contract that had to wait for that is written next.
+func consultOnTask(ctx context.Context, run *Run, role Profile, prompt string, submit Tool, more ...Tool) error {
+	var fixed atomic.Pointer[string]
+	if mayFixInterface(run, role.Name) {
+		more = append(slices.Clip(more), interfaceTool(&fixed))
+	}
+	err := run.Consult(ctx, role, prompt, submit, more...)
+	text := fixed.Load()
+	if text == nil || *text == run.Interface() {
+		return err
+	}
+	if run.SetInterface(*text); err != nil || role.Name != Planner || !plansAfterContract(run) {
+		return err
+	}
+	return writeContract(ctx, run)
+}
+
+// mayFixInterface is false where no contract would gain by it, and for the writer if a planner is yet to be asked.
+func mayFixInterface(run *Run, role string) bool {
+	task, steps := run.Task(), run.Steps()
+	_, hasWriter := run.Role(ContractWriter)
+	hasBegun := slices.ContainsFunc(steps, func(step StepReport) bool { return step.Status != StepPending })
+	if !hasWriter || hasBegun || task.Verify.Contract != nil || !slices.Contains(stageNames(task.Pipeline), stageContract) {
+		return false
+	}
+	if role == Planner {
+		_, checks := run.Checks()
+		return checks.Contract == nil || run.Interface() != ""
+	}
+	_, hasPlanner := run.Role(Planner)
+	return !hasPlanner || len(task.Plan)+len(steps) > 0 || !plansAfterContract(run)
+}
+
+func plansAfterContract(run *Run) bool {
+	stages := stageNames(run.Task().Pipeline)
+	return slices.Index(stages, stagePlan) > slices.Index(stages, stageContract)
+}
+
 // SetStatus changes what is said of the step at index in [Run.Steps]. A step that is set to [StepPending] can be done again.
 func (r *Run) SetStatus(index int, status StepStatus, note string) {
 	r.job.steps[index].Status, r.job.steps[index].Note = status, clip.Middle(note, maxNote)
@@ -159,13 +227,7 @@ func (r *Run) doStep(ctx context.Context, index int) error {
 	if step.Kind != kindCommand {
 		r.Retrieve(ctx, step.Kind, step.Goal)
 	}
-	result, err := r.RunPlugin(ctx, r.opts.kinds.named(step.Kind).plugin, step.Step)
-	if err == nil {
-		step.Note = result.Summary
-		err = r.confirm(ctx, step)
-	} else if !endsRun(ctx, err) {
-		step.Status, step.Note, err = StepFailed, err.Error(), nil
-	}
+	err := r.carryOut(ctx, step)
 	step.Note = clip.Middle(step.Note, maxNote)
 	if err == nil {
 		r.job.notes.add(fmt.Sprintf("Step %d is %s. %s", index+1, step.Status, step.Note), r.author(step.Step))
@@ -173,6 +235,22 @@ func (r *Run) doStep(ctx context.Context, index int) error {
 	}
 	r.job.events.emit(Event{Kind: EventStepEnded, Step: new(*step), StepIndex: index})
 	return err
+}
+
+// carryOut runs a step and its Verify command, which can still reach what the step has started in the background.
+func (r *Run) carryOut(ctx context.Context, step *StepReport) error {
+	ctx, stopCommands := tools.WithBackground(ctx, r.Workspace(), r.job.events.warning)
+	defer stopCommands()
+	result, err := r.RunPlugin(ctx, r.opts.kinds.named(step.Kind).plugin, step.Step)
+	if err == nil {
+		step.Note = result.Summary
+		return r.confirm(ctx, step)
+	}
+	if endsRun(ctx, err) {
+		return err
+	}
+	step.Status, step.Note = StepFailed, err.Error()
+	return nil
 }
 
 // author returns the session that did a step, if one did.

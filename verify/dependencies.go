@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,6 +27,39 @@ type installs struct {
 	own     bool                      // the set-up commands install each side's packages into the copy
 	made    map[deps.Ecosystem]string // the dependency trees that they were seen to make
 	changed bool                      // what the copy has installed is the change's
+	lenders map[string]string         // for each dependency tree that is not the user's, the folder that has it
+}
+
+// Installed is what a change has done to the packages of the copy in which it was made.
+type Installed struct {
+	// Trees are the dependency trees that it has made or altered, as slash paths in the folder that [Change] is given.
+	Trees []string
+	// RemovedPackages and AlteredExecutables are those of a [snapshot.Comparison] with the copy as it began.
+	RemovedPackages, AlteredExecutables []string
+}
+
+// WithInstalled returns b, which must be a [SharedSnapshot], for a change that brings its own packages. Both
+// sides then use those trees, and the base is measured anew.
+func (b Base) WithInstalled(installed Installed) Base {
+	if b.shared != nil && len(installed.Trees) > 0 {
+		b.shared, b.installed = &sharedResults{}, &installed
+	}
+	return b
+}
+
+// takeInstalled heeds [Base.WithInstalled].
+func (h *harness) takeInstalled(base Base) {
+	if base.installed == nil {
+		return
+	}
+	h.installs.lenders = map[string]string{}
+	for _, tree := range base.installed.Trees {
+		h.installs.lenders[tree] = h.changed
+	}
+	h.opts.Policy.Readable = append(slices.Clip(h.opts.Policy.Readable), h.changed)
+	found := h.change.comparison
+	found.RemovedPackages = slices.Concat(found.RemovedPackages, base.installed.RemovedPackages)
+	found.AlteredExecutables = slices.Concat(found.AlteredExecutables, base.installed.AlteredExecutables)
 }
 
 func (h *harness) planInstalls() {
@@ -56,10 +90,13 @@ func (c *check) mayUse(ecosystem deps.Ecosystem) bool {
 		slices.ContainsFunc(c.command.Runners, func(runner string) bool { return slices.ContainsFunc(runners.Named(runner).Tests, uses) })
 }
 
-// sharedTrees returns the dependency trees of the user's folder that the copy borrows.
+// holderOf returns the folder whose dependency tree at that path is used.
+func (h *harness) holderOf(tree string) string { return cmp.Or(h.installs.lenders[tree], h.dir) }
+
+// sharedTrees returns the dependency trees that the copy borrows.
 func (h *harness) sharedTrees() []string {
 	return slices.DeleteFunc(h.change.skipped(snapshot.Dependencies), func(tree string) bool {
-		return h.installs.isOwn(deps.EcosystemOf(filepath.Join(h.dir, tree)))
+		return h.installs.isOwn(deps.EcosystemOf(filepath.Join(h.holderOf(tree), tree)))
 	})
 }
 
@@ -148,8 +185,9 @@ func (j *judge) editedPackages(context.Context) error {
 				edited = append(edited, change.Path)
 			}
 		}
-		for _, name := range deps.Edited(filepath.Join(j.dir, tree), j.base.Time, func(name string) bool { return imported[name] || j.change.examiner.Imports(name) }) {
-			edited = append(edited, filepath.ToSlash(strings.TrimPrefix(name, j.dir+string(filepath.Separator))))
+		holder := j.holderOf(tree)
+		for _, name := range deps.Edited(filepath.Join(holder, tree), j.base.Time, func(name string) bool { return imported[name] || j.change.examiner.Imports(name) }) {
+			edited = append(edited, filepath.ToSlash(strings.TrimPrefix(name, holder+string(filepath.Separator))))
 		}
 	}
 	if edited = slices.Compact(slices.Sorted(slices.Values(edited))); len(edited) > 0 {
@@ -232,7 +270,7 @@ func (j *judge) undeclaredIn(ctx context.Context, name string, imports []syntax.
 	}
 	switch dir := path.Dir(name); ecosystem {
 	case deps.Python:
-		return deps.UndeclaredInPython(ctx, j.workspace, dir, runners.Interpreter(j.dir, dir), packages)
+		return deps.UndeclaredInPython(ctx, j.workspace, dir, runners.Interpreter(j.copy.Dir(), dir), packages)
 	case deps.Node:
 		return slices.DeleteFunc(packages, func(pkg string) bool { return !deps.UndeclaredInNode(filepath.Join(j.copy.Dir(), dir), pkg) }), nil
 	default:

@@ -108,11 +108,13 @@ func (h *harness) prepare(ctx context.Context, base Base) (err error) {
 	if err := h.change.split(ctx, h.base.FS(), h.reliedOn); err != nil {
 		return err
 	}
+	h.takeInstalled(base)
 	h.planInstalls()
 	h.copy, err = h.slot.NewCopy(scratch.Original{
 		Dir:          h.dir,
 		Base:         h.base.FS(),
 		Dependencies: h.sharedTrees(),
+		Lenders:      h.installs.lenders,
 		Repositories: h.change.skipped(snapshot.Repository),
 	})
 	if err != nil {
@@ -138,7 +140,8 @@ func (h *harness) scratchOptions() sandbox.Options {
 	}
 	return sandbox.Options{
 		Policy: policy, Disposable: true, Scratch: []string{h.slot.Path("recorder/switches")}, Hidden: []string{h.stateDir}, Protected: []string{h.dir}, HostScripts: scripts,
-		AlsoAt: h.alsoAt,
+		VirtualEnv: true,
+		AlsoAt:     h.alsoAt,
 	}
 }
 
@@ -148,7 +151,9 @@ func (h *harness) secondPath() string {
 	leadsThere := func(pair string) bool {
 		return !strings.HasPrefix(pair, "PWD=") && !strings.HasPrefix(pair, "OLDPWD=") && strings.Contains(pair, h.dir+"/")
 	}
-	usesGo := slices.ContainsFunc(h.checks, func(c *check) bool { return c.suite.Runner == runners.Go || slices.Contains(c.command.Runners, runners.Go) })
+	usesGo := slices.ContainsFunc(h.checks, func(c *check) bool {
+		return c.suite.Runner == runners.Go || slices.Contains(c.command.Runners, runners.Go)
+	})
 	if !usesGo || !h.copy.CanCoverOriginal() || slices.ContainsFunc(h.opts.Policy.Environ(sandbox.Check), leadsThere) {
 		return ""
 	}
