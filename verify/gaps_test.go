@@ -98,7 +98,7 @@ func TestAChangeToNoCode(t *testing.T) {
 	reading := uncapped().With(files{"mail.py": "TEXT = open('mail/notice.md').read()\n", "mail/notice.md": "Pay.\n", "rates.json": "{}"})
 	judgeAll(t, map[string]scenario{
 		"documents, comments and settings": {project: uncapped(), edits: replace("fees.py", "    return cents", "    # A fifth.\n    return cents"),
-			writes: files{"CHANGELOG.md": "Fees.", "docs/conf.py": "project = 'fees'\n", ".github/workflows/ci.yml": "on: push\n", ".flake8": "",
+			writes: files{"CHANGELOG.md": "Fees.", "docs/conf.py": "project = 'fees'\n", ".github/workflows/ci.yml": "on: push\n", ".flake8": "", "fees.egg-info/PKG-INFO": "Name: fees\n",
 				".nvmrc": "20", "site/content/fees/index.md": "Fees.", "docs/logo.svg": "<svg/>"},
 			cause: "no_code", check: summary("Tested: no code changed, and the tests pass as they did. Nothing independent checked it.")},
 		"a document that the product reads": {project: reading, writes: files{"mail/notice.md": "Pay now.\n"}, cause: "untested_hunk"},

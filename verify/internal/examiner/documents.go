@@ -20,7 +20,7 @@ var (
 	siteFolder = lazy.Regexp(`^((web)?site|examples?)/`)
 	aboutFile  = lazy.Regexp(`(?i)^(readme|changelog|changes|history|news|releas(es|ing)|licen[cs]e|copying|notice|authors|contribut(ing|ors)|maintainers|` +
 		`codeowners|security|code_of_conduct|conduct|citation|todo|agents|claude)([._-][\w.-]*)?$`)
-	toolFolder     = lazy.Regexp(`^\.(github|gitlab|circleci|vscode|idea|devcontainer|husky|assay|claude|cursor)/`)
+	toolFolder     = lazy.Regexp(`^\.(github|gitlab|circleci|vscode|idea|devcontainer|husky|assay|claude|cursor)/|\.egg-info/`)
 	toolFile       = lazy.Regexp(`^(\..*|(mkdocs|renovate|lefthook|cspell|codecov|appveyor|azure-pipelines|netlify)\.\w+|[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml)$`)
 	productDotfile = lazy.Regexp(`^\.(env|htaccess)`)
 )
