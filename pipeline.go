@@ -285,7 +285,7 @@ func askForContract(ctx context.Context, run *Run, prompt string, take func(*ver
 		contract.Supersedes = in.Supersedes
 		return take(contract)
 	})
-	return run.Consult(ctx, Profile{Name: ContractWriter}, prompt, submit, more...)
+	return consultOnTask(ctx, run, Profile{Name: ContractWriter}, prompt, submit, more...)
 }
 
 func tryTool(doc string, try func(context.Context, *verify.Contract) (verify.Status, string, error)) Tool {
@@ -338,7 +338,7 @@ func askPlanner(ctx context.Context, run *Run, more string) (steps []Step, err e
 		}
 		return err
 	})
-	err = run.Consult(ctx, Profile{Name: Planner}, strings.TrimSpace(prompts.Render("plan", kinds)+"\n\n"+more), submit)
+	err = consultOnTask(ctx, run, Profile{Name: Planner}, strings.TrimSpace(prompts.Render("plan", kinds)+"\n\n"+more), submit)
 	return steps, err
 }
 

@@ -26,6 +26,8 @@ type Base struct {
 	snapshot *snapshot.Snapshot
 	revision string
 	shared   *sharedResults
+
+	installed *Installed
 }
 
 // Snapshot returns the base that s holds.

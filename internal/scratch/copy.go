@@ -59,6 +59,8 @@ type Original struct {
 	Base         fs.FS    // its files before the change
 	Dependencies []string // its dependency trees, which the copy shares
 	Repositories []string // its .git folders and files
+	// Lenders has, for some of the Dependencies, another copy of the project whose tree is shared in place of Dir's.
+	Lenders map[string]string
 }
 
 // A Copy is one folder that is turned into whichever tree a check needs next. Every tree thus has
@@ -110,6 +112,11 @@ func (s *Slot) NewCopy(original Original) (*Copy, error) {
 
 // Dir returns the copy's root.
 func (c *Copy) Dir() string { return c.dir }
+
+// CanCoverOriginal reports whether the copy is whole with nothing of the original but the objects of its repository.
+func (c *Copy) CanCoverOriginal() bool {
+	return len(c.borrowed) == 0 || len(c.borrowed) == 1 && c.borrowed[".git"]
+}
 
 func (c *Copy) listBase() error {
 	return fs.WalkDir(c.original.Base, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -36,6 +36,8 @@ const (
 	awaitRelease = "read -r _ || exit; "
 	// noInput keeps a program that searches a piped stdin, as ripgrep does, to the files.
 	noInput = "exec </dev/null; "
+	// outlastChild lets a server act on SIGTERM. It would be killed as soon as its shell had died of that.
+	outlastChild = "trap 'exit 143' TERM; "
 )
 
 //go:embed watchdog.sh
@@ -60,6 +62,9 @@ func runShell(ctx context.Context, cmd Command, output io.Writer) (Exit, error) 
 	prelude := awaitRelease
 	if len(cmd.Stdin) == 0 {
 		prelude += noInput
+	}
+	if cmd.background {
+		prelude += outlastChild
 	}
 	shell := inSession(program, prelude+cmd.Script, cmd.Confinement.environ(cmd.Env))
 	shell.Dir, shell.Stdout, shell.Stderr = cmd.Dir, pipe, pipe
@@ -106,7 +111,7 @@ func start(shell *exec.Cmd, c *Confinement) (j job, err error) {
 		_ = os.MkdirAll(path, 0o755) // it may be a file; a tool that needs it and cannot have it says so
 	}
 	spec := confine.Spec{
-		Project: c.Project, Private: c.Private, Writable: c.Writable, Discarded: c.Discarded, ReadOnly: c.ReadOnly, Guarded: c.Guarded,
+		Project: c.Project, AlsoAt: c.AlsoAt, Private: c.Private, Writable: c.Writable, Discarded: c.Discarded, ReadOnly: c.ReadOnly, Guarded: c.Guarded,
 		Hidden: c.Hidden, Links: c.Links, DenyNetwork: c.DenyNetwork, Sealed: c.Sealed,
 	}
 	if len(c.Discarded) > 0 && !mechanism.Overlays {
@@ -185,6 +190,12 @@ func (j job) supervise(ctx context.Context, shell *exec.Cmd, cmd Command) (exit 
 	if exit.TimedOut = outlasts(cmd.Timeout); exit.TimedOut {
 		j.Warn(j.wrapped)
 		outlasts(termGrace)
+	} else if err != nil && cmd.background {
+		j.Warn(j.wrapped)
+		select {
+		case <-exited:
+		case <-time.After(termGrace):
+		}
 	}
 	j.End()
 	<-exited

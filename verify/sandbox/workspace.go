@@ -46,8 +46,14 @@ type Options struct {
 	// Protected lists absolute folders that commands may read but not write, even if they lie in a writable one.
 	// For a scratch copy, it is the folder that the copy stands in for.
 	Protected []string
+	// AlsoAt is one of Protected. Under bubblewrap, commands see the workspace in its place too, and so find what was
+	// compiled there in their caches. Of that folder they then see only git's objects.
+	AlsoAt string
 	// HostScripts are scripts that the host wrote. Commands can read the files and programs that these name, even in a home folder.
 	HostScripts []string
+	// VirtualEnv activates, for each command that is not read-only, the Python virtual environment in its folder or the
+	// nearest one above that in the project.
+	VirtualEnv bool
 	// BeforeWrite is called with the resolved, project-relative path before each write or removal, one call at
 	// a time. An error stops the change. It may read through the Workspace, but not write.
 	BeforeWrite func(path string) error
@@ -73,6 +79,9 @@ func (o Options) validate() error {
 	}
 	if err := validatePaths(o.Hidden, o.Protected, o.Scratch); err != nil {
 		return err
+	}
+	if o.AlsoAt != "" && !slices.Contains(o.Protected, o.AlsoAt) {
+		return fmt.Errorf("the workspace is to be seen at %q, which is not a protected folder", o.AlsoAt)
 	}
 	return o.Validate()
 }

@@ -48,6 +48,7 @@ type Dir struct {
 	setUpDone   bool
 
 	origin  *origin           // nil unless the folder is a copy
+	own     ownTrees          // of a copy
 	tracker *snapshot.Tracker // nil unless it is the user's
 	acts    atomic.Int64
 	writes  writeLog
@@ -123,6 +124,7 @@ func (d *Dir) gateOptions() sandbox.Options {
 		Hidden:      []string{d.config.Store.Dir()},
 		Editable:    d.config.Editable,
 		HostScripts: d.config.HostScripts,
+		VirtualEnv:  true,
 		Warn:        d.config.WarnOnce,
 		AroundRun:   d.beginAct,
 		BeforeWrite: d.preserve,
@@ -147,6 +149,7 @@ func (d *Dir) openGate(dir string) error {
 func (d *Dir) WorkspaceFor(script string, widen func(sandbox.Policy) sandbox.Policy) (*sandbox.Workspace, error) {
 	opts := d.gate
 	opts.Policy, opts.HostScripts = widen(opts.Policy), []string{script}
+	opts.VirtualEnv = false // the script may need a Python of its own
 	return sandbox.Open(d.Path(), opts)
 }
 
