@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/assay/assay/internal/git/gitread"
 	"github.com/assay/assay/internal/secret"
@@ -18,8 +19,13 @@ import (
 	"github.com/assay/assay/verify/sandbox"
 )
 
-// maxLines keeps a range short enough to say where something is.
-const maxLines = 400
+const (
+	// maxLines keeps a range short enough to say where something is.
+	maxLines = 400
+	// A quote below minQuoteBytes must be all of its passage, and one below shortQuoteBytes must occur there only once.
+	minQuoteBytes   = 5
+	shortQuoteBytes = 12
+)
 
 // A Citation is the root package's, which documents it.
 type Citation struct {
@@ -82,6 +88,8 @@ func (s *Sources) Check(ctx context.Context, c Citation) (checked Citation, pass
 	}
 	if passage = s.Secrets.Mask(passage); err == nil && !holds(passage, c.Quote) {
 		err = errors.New("the quote is not there: copy it exactly, without line numbers, and give all the lines that it spans")
+	} else if err == nil && !identifies(passage, c.Quote) {
+		err = errors.New("the quote is too short to identify anything: quote the whole statement or sentence")
 	}
 	checked.Kind, checked.Quote = c.Kind, c.Quote
 	return checked, passage, err
@@ -133,6 +141,19 @@ func checkRange(start, end int) error {
 
 // holds forgives only the amount and kind of white space.
 func holds(text, quote string) bool { return strings.Contains(squeeze(text), squeeze(quote)) }
+
+// identifies reports whether a quote that a passage holds points at something in it, as "a", "});" and one "return" of many do not.
+func identifies(passage, quote string) bool {
+	passage, quote = squeeze(passage), squeeze(quote)
+	switch {
+	case !strings.ContainsFunc(quote, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }):
+		return false
+	case len(quote) < minQuoteBytes:
+		return quote == passage
+	default:
+		return len(quote) >= shortQuoteBytes || strings.Count(passage, quote) == 1
+	}
+}
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
