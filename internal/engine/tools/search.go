@@ -82,7 +82,7 @@ func Glob(ctx context.Context, ws *sandbox.Workspace, in GlobArgs) (string, erro
 		return "", err
 	}
 	out := page{maxLines: maxNames}
-	err = walk(ctx, ws.FS(), start, func(name string, _ fs.DirEntry) bool {
+	err = walk(ctx, ws, start, func(name string, _ fs.DirEntry) bool {
 		if !glob.Fits(within(start, name), pattern) || strings.HasSuffix(pattern, "*") && isBinary(ws.FS(), name) {
 			return true
 		}
@@ -138,7 +138,7 @@ func Grep(ctx context.Context, ws *sandbox.Workspace, in GrepArgs) (string, erro
 		return "", err
 	}
 	out, skipped := page{maxLines: maxMatches}, 0
-	err = walk(ctx, ws.FS(), start, func(name string, entry fs.DirEntry) bool {
+	err = walk(ctx, ws, start, func(name string, entry fs.DirEntry) bool {
 		if !entry.Type().IsRegular() || !in.selects(start, name) {
 			return true
 		}

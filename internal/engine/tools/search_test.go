@@ -8,9 +8,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/internal/engine/tools"
 	"github.com/assay/assay/internal/test/testkit"
+	"github.com/assay/assay/verify/sandbox"
 )
 
 func searchable(t *testing.T) project {
@@ -86,6 +88,28 @@ func TestSearchIgnoresWhatGitDoes(t *testing.T) {
 	p := newProject(t, files)
 	assert.ElementsMatch(t, strings.Fields(p.shell("git init -q .; git ls-files --others --exclude-standard")),
 		strings.Fields(answer(p, tools.Glob, tools.GlobArgs{Pattern: "**"})))
+}
+
+func TestSearchAsksGitWhatIgnoreFilesCannotTell(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "git")
+	files := testkit.Files{".gitignore": "bulk/\n", "app/.gitignore": "lib/\n*.gen\n", "app/.ignore": "dull\n"}
+	for name := range strings.FieldsSeq("a dull bulk/b web/lib/tracked web/lib/built kept.gen other.gen") {
+		files["app/"+name] = "needle\n"
+	}
+	top := newProject(t, files)
+	top.shell("git init -q .; git add -f app/web/lib/tracked app/kept.gen app/dull")
+	ws, err := sandbox.Open(top.dir+"/app", sandbox.Options{Policy: sandbox.Policy{AllowUnconfined: true}})
+	require.NoError(t, err)
+	defer ws.Close()
+	p := project{t: t, ws: ws}
+	assert.Equal(t, ".gitignore\n.ignore\na\nkept.gen\nweb/lib/tracked", answer(p, tools.Glob, tools.GlobArgs{Pattern: "**"}))
+	assert.Equal(t, "web/lib/tracked:1:needle", answer(p, tools.Grep, tools.GrepArgs{Pattern: "needle", Path: "web"}))
+	assert.Equal(t, "bulk/b:1:needle", answer(p, tools.Grep, tools.GrepArgs{Pattern: "needle", Path: "bulk"}))
+	assert.Equal(t, "web/lib/built\nweb/lib/tracked", answer(p, tools.Glob, tools.GlobArgs{Pattern: "web/lib/*"}))
+
+	top.shell("echo app/ > .gitignore; git rm -rqf --cached .")
+	assert.Equal(t, "a:1:needle\nbulk/b:1:needle", answer(p, tools.Grep, tools.GrepArgs{Pattern: "needle"}), "the repository ignores all of the project")
 }
 
 func TestSearchesSayWhatTheyLeftOut(t *testing.T) {
