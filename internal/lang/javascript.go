@@ -11,6 +11,7 @@ func javaScript() Row {
 	return Row{
 		Language:      JavaScript,
 		Extensions:    ".js .jsx .mjs .cjs",
+		Interpreters:  "node nodejs",
 		Comment:       "//",
 		Separator:     "/",
 		Manifests:     "package.json",
@@ -42,5 +43,5 @@ func javaScript() Row {
 }
 
 func typeScript() Row {
-	return Row{Language: TypeScript, DialectOf: JavaScript, Extensions: ".ts .tsx .mts .cts", Comment: "//"}
+	return Row{Language: TypeScript, DialectOf: JavaScript, Extensions: ".ts .tsx .mts .cts", Interpreters: "deno bun tsx ts-node", Comment: "//"}
 }

@@ -30,6 +30,8 @@ type Row struct {
 	DialectOf Language
 	// Extensions lists the extensions of its source files, in lower case and with their dots.
 	Extensions string
+	// Interpreters lists the programs that the first line of a script may name, without their versions.
+	Interpreters string
 	// Comment starts a line that is only a comment.
 	Comment string
 	// Separator stands between the name of a module and that of one inside it.
@@ -92,17 +94,21 @@ func Rows() []Row {
 }
 
 type index struct {
-	byLanguage  map[Language]Row
-	byExtension map[string]Language
-	byManifest  map[string]Language
+	byLanguage    map[Language]Row
+	byExtension   map[string]Language
+	byManifest    map[string]Language
+	byInterpreter map[string]Language
 }
 
 var indexed = sync.OnceValue(func() index {
-	x := index{map[Language]Row{}, map[string]Language{}, map[string]Language{}}
+	x := index{map[Language]Row{}, map[string]Language{}, map[string]Language{}, map[string]Language{}}
 	for _, row := range Rows() {
 		x.byLanguage[row.Language] = row
 		for name := range strings.FieldsSeq(row.Manifests) {
 			x.byManifest[name] = row.Language
+		}
+		for name := range strings.FieldsSeq(row.Interpreters) {
+			x.byInterpreter[name] = row.Language
 		}
 		for extension := range strings.FieldsSeq(row.Extensions) {
 			x.byExtension[extension] = row.Language
@@ -113,6 +119,22 @@ var indexed = sync.OnceValue(func() index {
 
 // Of tells a file's language from its name.
 func Of(name string) Language { return indexed().byExtension[strings.ToLower(path.Ext(name))] }
+
+// OfScript tells a script's language from its first line, such as "#!/usr/bin/env python3".
+func OfScript(text string) Language {
+	line, _, _ := strings.Cut(text, "\n")
+	command, isScript := strings.CutPrefix(line, "#!")
+	if !isScript {
+		return Unknown
+	}
+	// The interpreter may follow a launcher and its options, as in "env -S uv run python".
+	for word := range strings.FieldsSeq(command) {
+		if language, ok := indexed().byInterpreter[strings.TrimRight(path.Base(word), "0123456789.")]; ok {
+			return language
+		}
+	}
+	return Unknown
+}
 
 // IsCode reports whether a file is source in any programming language.
 func IsCode(name string) bool { return Of(name) != Unknown }

@@ -23,6 +23,9 @@ func TestEveryRowIsComplete(t *testing.T) {
 			for name := range strings.FieldsSeq(row.Manifests) {
 				assert.Equal(t, row.Language, lang.OfManifest("sub/"+name), name)
 			}
+			for name := range strings.FieldsSeq(row.Interpreters) {
+				assert.Equal(t, row.Language, lang.OfScript("#!/usr/bin/"+name+"\r\nsh"), name)
+			}
 			tests := row.Tests
 			for _, pattern := range []string{
 				row.Tooling, row.Declarations, row.Suppression, row.FolderModules,
@@ -47,5 +50,8 @@ func TestAFileThatIsNotCodeHasNoLanguage(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"a.md", "go", "a.go/b", "a.json", ""} {
 		assert.Equal(t, lang.Unknown, lang.Of(name).Base(), name)
+	}
+	for _, text := range []string{"", "# python", "#!/usr/bin/make -f\npython"} {
+		assert.Equal(t, lang.Unknown, lang.OfScript(text), text)
 	}
 }

@@ -14,8 +14,9 @@ const (
 func others() []Row {
 	return []Row{
 		{
-			Language: Shell, Extensions: ".sh .bash .zsh .ksh", Comment: "#", Scripts: true, Suppression: `#\s*shellcheck:? ?disable[^\r\n]*`,
-			Tests: Tests{Files: `(_test|^test_.*|^tests?)\.(sh|bash)$|\.bats$`},
+			Language: Shell, Extensions: ".sh .bash .zsh .ksh", Interpreters: "sh bash dash zsh ksh", Comment: "#", Scripts: true,
+			Suppression: `#\s*shellcheck:? ?disable[^\r\n]*`,
+			Tests:       Tests{Files: `(_test|^test_.*|^tests?)\.(sh|bash)$|\.bats$`},
 		},
 		{Language: Kotlin, Extensions: ".kt .kts", Comment: "//", Tests: Tests{Classes: true, Product: "src/main"}},
 		{Language: "Scala", Extensions: ".scala", Comment: "//", Tests: Tests{Classes: true, Product: "src/main"}},
@@ -23,11 +24,11 @@ func others() []Row {
 		{Language: CSharp, Extensions: ".cs", Comment: "//", Tests: Tests{Classes: true, Product: "src/main"}},
 		{Language: Swift, Extensions: ".swift", Comment: "//", Tests: Tests{Classes: true, Product: "src/main"}},
 		{
-			Language: PHP, Extensions: ".php", Comment: "//", Manifests: "composer.json", Libraries: "laravel symfony",
+			Language: PHP, Extensions: ".php", Interpreters: "php", Comment: "//", Manifests: "composer.json", Libraries: "laravel symfony",
 			Tests: Tests{Files: `(_test|^test_.*|^tests?)\.php$`, Classes: true, Product: "src/main"},
 		},
-		{Language: Lua, Extensions: ".lua", Comment: "--", Tests: Tests{Files: `(_test|_spec|^test_.*|^tests?)\.lua$`}},
-		{Language: "Perl", Extensions: ".pl .pm", Comment: "#", Tests: Tests{Files: `(_test|^test_.*|^tests?)\.pl$`}},
+		{Language: Lua, Extensions: ".lua", Interpreters: "lua luajit", Comment: "--", Tests: Tests{Files: `(_test|_spec|^test_.*|^tests?)\.lua$`}},
+		{Language: "Perl", Extensions: ".pl .pm", Interpreters: "perl", Comment: "#", Tests: Tests{Files: `(_test|^test_.*|^tests?)\.pl$`}},
 		{Language: "Elixir", Extensions: ".ex .exs", Comment: "#", Tests: Tests{Files: `(_test|^test_.*|^tests?)\.exs$`}},
 		{Language: "Dart", Extensions: ".dart", Comment: "//", Tests: Tests{Files: `(_test|^test_.*|^tests?)\.dart$`}},
 		{Language: "R", Extensions: ".r", Comment: "#"},

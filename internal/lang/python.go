@@ -7,6 +7,7 @@ func python() Row {
 	return Row{
 		Language:      Python,
 		Extensions:    ".py .pyw",
+		Interpreters:  "python pypy uv",
 		Comment:       "#",
 		Separator:     ".",
 		Manifests:     "pyproject.toml setup.py requirements.txt",

@@ -5,15 +5,16 @@ const Ruby Language = "Ruby"
 
 func ruby() Row {
 	return Row{
-		Language:    Ruby,
-		Extensions:  ".rb .rake",
-		Comment:     "#",
-		Separator:   "/",
-		Manifests:   "Gemfile",
-		Suppression: `#\s*rubocop: ?(disable|todo)[^\r\n]*`,
-		Scripts:     true,
-		Toolchain:   "ruby",
-		Libraries:   "rails sinatra",
+		Language:     Ruby,
+		Extensions:   ".rb .rake",
+		Interpreters: "ruby",
+		Comment:      "#",
+		Separator:    "/",
+		Manifests:    "Gemfile",
+		Suppression:  `#\s*rubocop: ?(disable|todo)[^\r\n]*`,
+		Scripts:      true,
+		Toolchain:    "ruby",
+		Libraries:    "rails sinatra",
 		Tests: Tests{
 			Files:      `(_test|_spec|^test_.*|^tests?|^spec_helper)\.rb$`,
 			Paths:      `(^|/)spec/.*\.rb$`,

@@ -23,6 +23,9 @@ const (
 	maxEntries   = 1_000_000
 	maxCodeBytes = 2 << 20
 	maxDataBytes = 256 << 10
+	// Every scan opens the files that have no extension, to see whether they are scripts.
+	maxOpened      = 5000
+	firstLineBytes = 128
 )
 
 // Link is the [File.Skipped] of a symbolic link, none of which is followed.
@@ -60,6 +63,7 @@ func scan(ctx context.Context, root, hidden string, watch func(dir string)) ([]l
 		return nil, fmt.Errorf("%s has more than %d files: name a smaller folder, or list some in .gitignore or .ignore", root, maxEntries)
 	}
 	files := make([]listed, 0, len(listing.Entries))
+	opened := 0
 	for i := range listing.Entries {
 		entry := &listing.Entries[i]
 		if entry.Mode.IsDir() {
@@ -69,6 +73,10 @@ func scan(ctx context.Context, root, hidden string, watch func(dir string)) ([]l
 			continue
 		}
 		id, known := filetype.Of(entry.Path)
+		if !known && opened < maxOpened && entry.Mode.IsRegular() && path.Ext(entry.Path) == "" && !s.ignored(entry.Path, false) {
+			opened++
+			id, known = filetype.OfScript(s.firstLine(entry.Path))
+		}
 		if (known || entry.Target != "") && !s.ignored(entry.Path, false) {
 			files = append(files, listed{entry.Path, obstacle(entry, id.Language()), stamp(entry, started), int(entry.Size), id})
 		}
@@ -123,6 +131,18 @@ func (s *scanner) enter(dir string, names []string) bool {
 	defer s.mu.Unlock()
 	s.rules[dir] = rules
 	return true
+}
+
+// firstLine returns the start of a file, or nothing if it cannot be read.
+func (s *scanner) firstLine(name string) string {
+	file, err := walk.Open(filepath.Join(s.root, name))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start := make([]byte, firstLineBytes)
+	n, _ := file.Read(start)
+	return string(start[:n])
 }
 
 func obstacle(entry *walk.Entry, language *filetype.Language) string {

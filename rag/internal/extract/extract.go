@@ -4,6 +4,8 @@
 // test holds to the grammar's answers. Every other language has a grammar and one query file, whose captures mean:
 //
 //	@definition.KIND with @name   a symbol; a name such as Pool::open also gives its owner
+//	@receiver                     the object to which a definition is assigned, which is its owner
+//	@shared                       a second definition of the same function, as in a.x = a.y = function () {}
 //	@scope with @name             a block that adds members to a type, and is no symbol itself
 //	@local                        a function without a name
 //	@call, with @arguments        the name that is called
@@ -28,7 +30,7 @@ import (
 )
 
 // Version changes whenever the same text would give other facts.
-const Version = "2"
+const Version = "3"
 
 const (
 	maxNesting     = 500 // of brackets

@@ -109,9 +109,11 @@ type reader struct {
 
 type definition struct {
 	span
-	name    span
-	kind    facts.Kind // "" for a scope
-	pattern int
+	name     span
+	kind     facts.Kind // "" for a scope
+	pattern  int
+	receiver string
+	shared   bool // what is inside belongs to another definition
 }
 
 func (r *reader) take(m *match) {
@@ -153,10 +155,25 @@ func (r *reader) define(m *match, node *sitter.Node, kind facts.Kind) {
 	if name.start == name.end {
 		return
 	}
-	r.definitions = append(r.definitions, definition{m.span(node), name, kind, m.pattern})
+	r.definitions = append(r.definitions, definition{m.span(node), name, kind, m.pattern, ownerOf(m.text("receiver")), m.node("shared") != nil})
 	if kind != "" {
 		r.marks = append(r.marks, mark{span: name, hides: true})
 	}
+}
+
+// ownerOf names the object to which JavaScript assigns a function: Pool for Pool.prototype. A module's exports, the
+// global object, this and what is no chain of names give "".
+func ownerOf(receiver string) string {
+	for i := range len(receiver) {
+		if c := receiver[i]; !isWordByte(c) && c != '.' && c != '$' {
+			return ""
+		}
+	}
+	parts := strings.Split(receiver, ".")
+	for len(parts) > 0 && slices.Contains([]string{"module", "exports", "this", "window", "global", "globalThis"}, parts[0]) {
+		parts = parts[1:]
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "prototype" }), ".")
 }
 
 // nest turns definitions into symbols that know their owners. Of two patterns for one name, the first counts.
@@ -182,7 +199,9 @@ func (r *reader) nest() {
 		if d.kind != "" && symbol.Name != "" {
 			r.file.Symbols = append(r.file.Symbols, symbol)
 		}
-		stack = append(stack, frame{d.span, symbol.Qualified(), scopeInside(d.kind)})
+		if !d.shared {
+			stack = append(stack, frame{d.span, symbol.Qualified(), scopeInside(d.kind)})
+		}
 	}
 }
 
@@ -198,7 +217,9 @@ func scopeInside(kind facts.Kind) facts.Scope {
 
 func (r *reader) symbol(d definition, outer string, scope facts.Scope) facts.Symbol {
 	owner, name := facts.Split(facts.Dotted(r.src.text[d.name.start:d.name.end]))
-	if owner != "" && d.kind.Callable() {
+	owner = facts.Join(d.receiver, owner)
+	// What a function assigns to an object is mostly a callback or a test's stand-in, and stays local.
+	if owner != "" && d.kind.Callable() && (d.receiver == "" || scope != facts.Local) {
 		scope = facts.Member
 	}
 	kind := d.kind

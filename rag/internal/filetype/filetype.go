@@ -116,6 +116,13 @@ func Of(name string) (ID, bool) {
 	return id, ok
 }
 
+// OfScript returns the language of a file that has no extension, from the start of its text.
+func OfScript(start string) (ID, bool) {
+	extension, _, _ := strings.Cut(lang.OfScript(start).Row().Extensions, " ")
+	id, ok := byExtension()[extension]
+	return id, ok
+}
+
 // IsTest reports whether a path is that of a test or of its data, by common convention.
 func IsTest(name string) bool {
 	dir, base := path.Split(name)

@@ -73,6 +73,11 @@ func (s site) exported(files []int, names []string, hops int) []Node {
 		_, inModule := slices.BinarySearch(files, d.File)
 		return inModule && (len(names) > 1 || global(d) || tables)
 	})
+	if s.language.Imports == filetype.ByNode && len(names) == 1 && (len(found) == 0 || s.site(found[0].File, 0).isBound(s.Symbol(found[0]))) {
+		if members := s.assigned(files[0], names[0]); len(members) > 0 {
+			return members
+		}
+	}
 	if len(found) > 0 || hops == 0 || len(files) > 1 || s.language.Imports == filetype.ByGoMod {
 		return found
 	}
@@ -83,6 +88,14 @@ func (s site) exported(files []int, names []string, hops int) []Node {
 		return s.exported(files, names[1:], hops-1)
 	}
 	return s.throughStars(files[0], names, hops-1)
+}
+
+// assigned returns the functions of a name that a file gives to an object, which a CommonJS module may export as a whole.
+func (s site) assigned(file int, name string) []Node {
+	return s.where(name, func(d Definition) bool {
+		return d.File == file && d.Scope() == facts.Member && !d.Value() &&
+			!slices.ContainsFunc(s.Definitions(s.Symbol(d.Node).Owner), func(owner Definition) bool { return owner.File == file && owner.Type() })
+	})
 }
 
 // throughStars looks for names in the modules of which a file imports everything.

@@ -193,7 +193,8 @@ func (s site) member(typeName, name string, hops int) meaning {
 	if typeName == "" {
 		return meaning{}
 	}
-	if m := s.nearest(typeName+"."+name, func(Definition) bool { return true }); m.evidence < UniqueName || m.found() && !s.language.Closed {
+	visible := func(d Definition) bool { return d.Scope() != facts.Local || d.File == s.file }
+	if m := s.nearest(typeName+"."+name, visible); m.evidence < UniqueName || m.found() && !s.language.Closed {
 		return m
 	}
 	return s.inherited(s.nearest(typeName, func(d Definition) bool { return d.Type() }), name, hops)

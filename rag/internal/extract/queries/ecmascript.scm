@@ -7,8 +7,12 @@
 (variable_declarator name: (identifier) @name) @definition.variable
 (pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition.function
 (assignment_expression
-  left: (member_expression property: (_) @name)
+  left: (member_expression object: (_) @receiver property: (_) @name)
   right: [(arrow_function) (function_expression)]) @definition.function
+(assignment_expression
+  left: (member_expression object: (_) @receiver property: (_) @name)
+  right: (assignment_expression left: (member_expression) right: [(arrow_function) (function_expression)]) @shared) @definition.function
+(function_expression name: (_) @skip)
 
 ; What a callback declares is local to it.
 (arguments [(arrow_function) (function_expression)] @local)
