@@ -39,24 +39,6 @@ func TestTheContextDependsOnTheIntent(t *testing.T) {
 	assert.Contains(t, retrieve("interest", "review"), "missing locks")
 }
 
-func TestTheContextKeepsToItsBudget(t *testing.T) {
-	t.Parallel()
-	content := files{}
-	for i := range 20 {
-		content[fmt.Sprintf("m%d.py", i)] = "def charge():\n" + strings.Repeat("    add_late_fee(1)\n", 500)
-	}
-	index, dir := openIndex(t, rag.Options{}), testkit.Project(t, content)
-	for asked, tokens := range map[int]int{0: 4000, 500: 500, 100_000: 4000} {
-		size := 0
-		for _, hit := range must(index.Retrieve(t.Context(), assay.Query{Dir: dir, Text: "fix late fees", MaxTokens: asked})) {
-			size += len(hit.Path) + len(hit.Text)
-			assert.Regexp(t, `\[\d+ more lines\]$`, hit.Text)
-		}
-		assert.LessOrEqual(t, size, 4*tokens)
-		assert.Greater(t, size, 3*tokens)
-	}
-}
-
 func TestTools(t *testing.T) {
 	t.Parallel()
 	ws := must(sandbox.Open(testkit.Project(t, shop), sandbox.Options{Policy: sandbox.Policy{AllowUnconfined: true}}))

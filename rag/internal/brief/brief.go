@@ -17,14 +17,29 @@ import (
 	"github.com/assay/assay/rag/internal/view"
 )
 
+// The sizes of code, in bytes. They were chosen on half of the tasks that docs/retrieval.md reports on.
 const (
-	// leads is how many of the best symbols come before their surroundings.
-	leads = 3
-	// relevant is the share of the best score below which a result is not worth the model's attention.
-	relevant     = 0.3
-	maxUses      = 8
+	// leanBytes is the size of all code past which none is added for its score alone.
+	leanBytes = 5600
+	// One lead that the text names gets up to namedBytes, and all of them about allNamedBytes.
+	namedBytes    = 3200
+	allNamedBytes = 4800
+	// likelyBytes is for the lead that scores best, and each other gets its share of that.
+	likelyBytes = 1600
+	// shortBytes is what any lead gets.
+	shortBytes = 400
+)
+
+const (
+	// relevant is the share of the best score below which a section of the knowledge base is left out.
+	relevant  = 0.3
+	maxErrors = 3
+	maxNamed  = 12
+	// maxSubjects is for how many symbols a review gets the uses, and a step of tests an example.
+	maxSubjects  = 3
+	maxUses      = 4
+	outlineBytes = 800
 	headingBytes = 24 // what is put around a piece, beside its path
-	minCutBytes  = 200
 )
 
 // Intent is what a task sets out to do.
@@ -54,11 +69,13 @@ func IntentOf(text, purpose string) Intent {
 // Material is what was found for a task, each kind the best first.
 type Material struct {
 	Intent    Intent
-	Code      []rank.Result
+	Code      *rank.Leads
 	Knowledge []knowledge.Match
 	Errors    []errordict.Match
 	// Known reports whether a file is a document of the knowledge base.
 	Known func(path string) bool
+	// Numbered puts its number before each line of code.
+	Numbered bool
 }
 
 // A Piece is a part of a file, or something said about one if it has no lines.
@@ -70,35 +87,70 @@ type Piece struct {
 
 type builder struct {
 	*graph.Graph
+	leads        *rank.Leads
 	pieces       []Piece
+	shown        []graph.Node
 	budget, room int
+	numbered     bool
 }
 
-// Build returns pieces of at most some bytes in all: the team's knowledge, the best symbols, what the intent
-// needs around those, and then more symbols.
+// Build returns pieces of at most some bytes in all: the code that the text names, the team's knowledge, the code
+// that scores best, and what the intent needs around that. It stops well short of a large budget.
 func Build(ctx context.Context, g *graph.Graph, m Material, bytes int) ([]Piece, error) {
-	b := &builder{Graph: g, budget: bytes, room: bytes / 3}
-	b.addKnown(m)
-	b.room += bytes - bytes/3
-	var nodes []graph.Node
-	for _, result := range m.Code {
-		// Settings may hold secrets, and the knowledge base has had its own say.
-		file := &g.Files[result.File]
-		if result.Score >= relevant*m.Code[0].Score && file.Language().Role != filetype.Data && !m.Known(file.Path) {
-			nodes = append(nodes, result.Node)
-		}
+	known := &builder{budget: bytes, room: bytes / 3}
+	known.addKnown(m)
+	b := &builder{Graph: g, leads: m.Code, numbered: m.Numbered, budget: bytes, room: bytes - (bytes/3 - known.room)}
+	// Settings may hold secrets, and the knowledge base has had its own say.
+	barred := func(lead rank.Lead) bool {
+		file := &g.Files[lead.File]
+		return file.Language().Role == filetype.Data || m.Known(file.Path)
 	}
-	best := nodes[:min(leads, len(nodes))]
-	b.addCode(best)
-	if err := b.addSurroundings(ctx, m.Intent, best); err != nil {
+	start := b.room
+	b.addNamed(slices.DeleteFunc(slices.Clone(m.Code.Named), barred))
+	b.pieces = append(b.pieces, known.pieces...)
+	b.addLikely(slices.DeleteFunc(slices.Clone(m.Code.Likely), barred), min(leanBytes, bytes*3/4)-(start-b.room))
+	if err := b.addSurroundings(ctx, m.Intent); err != nil {
 		return nil, err
 	}
-	b.addCode(nodes[len(best):])
 	return b.pieces, nil
 }
 
+// addNamed gives the first leads the most room, and keeps a little for each that follows.
+func (b *builder) addNamed(leads []rank.Lead) {
+	leads = leads[:min(maxNamed, len(leads))]
+	floor := max(0, b.room-allNamedBytes)
+	for i, lead := range leads {
+		whole := max(shortBytes, min(namedBytes, b.room-floor-(len(leads)-i-1)*shortBytes/2))
+		switch {
+		case lead.First > 0:
+			b.addCode(lead, whole, int(float64(whole)*lead.Score))
+		case b.Symbol(lead.Node).Kind.Callable():
+			b.addCode(lead, whole, whole)
+		default:
+			b.addCode(lead, whole, shortBytes)
+		}
+	}
+}
+
+// addLikely adds the best lead, and others until all have taken some bytes.
+func (b *builder) addLikely(leads []rank.Lead, bytes int) {
+	floor := b.room - bytes
+	for i, lead := range leads {
+		share, room := lead.Score, b.room-floor
+		if i == 0 {
+			room = max(room, likelyBytes/2)
+		} else if room < shortBytes {
+			return
+		}
+		if !b.Symbol(lead.Node).Kind.Callable() {
+			share /= 3
+		}
+		b.addCode(lead, shortBytes, min(room, max(shortBytes, int(float64(likelyBytes)*share))))
+	}
+}
+
 func (b *builder) addKnown(m Material) {
-	for _, known := range m.Errors[:min(leads, len(m.Errors))] {
+	for _, known := range m.Errors[:min(maxErrors, len(m.Errors))] {
 		b.add(Piece{Path: "Known error: " + known.Name, Text: known.Advice})
 	}
 	best := 0.0
@@ -112,77 +164,94 @@ func (b *builder) addKnown(m Material) {
 	}
 }
 
-func (b *builder) addSurroundings(ctx context.Context, intent Intent, best []graph.Node) error {
-	if intent == Feature {
-		b.addOutlines(best)
+func (b *builder) addSurroundings(ctx context.Context, intent Intent) error {
+	if len(b.shown) == 0 {
 		return nil
 	}
-	if intent == Fix {
-		best = best[:min(1, len(best))]
+	subjects := b.shown[:min(maxSubjects, len(b.shown))]
+	switch intent {
+	case Feature:
+		b.addOutline(subjects[0].File)
+		return nil
+	case Fix:
+		subjects = subjects[:1]
+	case Test, Review:
 	}
-	for _, n := range best {
+	for _, n := range subjects {
 		edges, err := b.Incoming(ctx, []graph.Node{n})
 		if err != nil {
 			return err
 		}
-		edges = slices.DeleteFunc(edges, func(e graph.Edge) bool { return e.Evidence == graph.AmbiguousName || e.Relation == graph.Imports })
+		edges = slices.DeleteFunc(edges, func(e graph.Edge) bool { return e.Relation == graph.Imports })
 		if intent != Test {
 			b.addUses(n, edges)
-		} else if i := slices.IndexFunc(edges, func(e graph.Edge) bool { return filetype.IsTest(b.Files[e.From.File].Path) }); i >= 0 {
-			b.addCode([]graph.Node{edges[i].From})
+		} else if i := slices.IndexFunc(edges, b.isInTest); i >= 0 {
+			b.addCode(rank.Lead{Node: edges[i].From, First: edges[i].Line, Last: edges[i].Line}, 2*shortBytes, 2*shortBytes)
 		}
 	}
 	return nil
 }
 
-func (b *builder) addOutlines(nodes []graph.Node) {
-	for _, n := range nodes {
-		if file := &b.Files[n.File]; file.Symbols > 1 {
-			page := view.New(b.Graph, b.budget/8)
-			page.Skeleton(n.File)
-			b.add(Piece{Path: file.Path, Text: strings.Join(append([]string{"Outline:", page.String()}, page.Notes...), "\n")})
-		}
+func (b *builder) isInTest(e graph.Edge) bool {
+	return e.Evidence != graph.AmbiguousName && filetype.IsTest(b.Files[e.From.File].Path)
+}
+
+// addOutline leaves out an outline that does not fit, since the start of one says little.
+func (b *builder) addOutline(file int) {
+	page := view.New(b.Graph, outlineBytes)
+	if page.Skeleton(file); b.Files[file].Symbols > 1 && len(page.Notes) == 0 {
+		b.add(Piece{Path: b.Files[file].Path, Text: "Outline:\n" + page.String()})
 	}
 }
 
+// addUses shows the first uses of a symbol. It counts those that it leaves out, and claims no total: the graph comes from syntax.
 func (b *builder) addUses(n graph.Node, edges []graph.Edge) {
-	if len(edges) == 0 {
+	symbol := b.Symbol(n)
+	sure := slices.DeleteFunc(slices.Clone(edges), func(e graph.Edge) bool { return e.Evidence == graph.AmbiguousName })
+	if len(sure) == 0 {
 		return
 	}
-	lines := []string{fmt.Sprintf("Uses of %s (%d in all):", b.Symbol(n).Qualified(), len(edges))}
-	for _, e := range edges[:min(maxUses, len(edges))] {
+	lines := []string{"Uses of " + symbol.Qualified() + " include:"}
+	for _, e := range sure[:min(maxUses, len(sure))] {
 		code := clip.Line(strings.Join(b.Lines(e.From.File, e.Line, e.Line), ""), 120)
 		lines = append(lines, fmt.Sprintf("%s:%d: %s", b.Files[e.From.File].Path, e.Line, code))
+	}
+	if more := len(sure) - maxUses; more > 0 {
+		lines = append(lines, fmt.Sprintf("[%d more]", more))
+	}
+	if unsure := len(edges) - len(sure); unsure > 0 {
+		lines = append(lines, fmt.Sprintf("[%s with the name %s may mean it too]", clip.Count(unsure, "other line"), symbol.Name))
 	}
 	b.add(Piece{Path: b.Files[n.File].Path, Text: strings.Join(lines, "\n")})
 }
 
-// addCode gives no symbol more than a quarter of the budget.
-func (b *builder) addCode(nodes []graph.Node) {
-	for _, n := range nodes {
-		symbol, path := b.Symbol(n), b.Files[n.File].Path
-		room := min(b.budget/4, b.room-len(path)-2*headingBytes)
-		lines, kept := b.Lines(n.File, symbol.Doc, symbol.End), 0
-		for size := 0; kept < len(lines) && size+len(lines[kept]) < room; kept++ {
-			size += len(lines[kept]) + 1
+// addCode adds the lines of a lead's [builder.excerpt] that no piece has yet.
+func (b *builder) addCode(lead rank.Lead, whole, bytes int) {
+	path := b.Files[lead.File].Path
+	room := b.room - 2*(len(path)+gapBytes) // for a signature that stands apart, and the headings
+	if room <= 0 || slices.Contains(b.shown, lead.Node) && lead.First == 0 {
+		return
+	}
+	lines := slices.DeleteFunc(b.excerpt(lead, min(whole, room), min(bytes, room)), func(l line) bool {
+		return slices.ContainsFunc(b.pieces, func(p Piece) bool { return p.Path == path && p.Start <= l.number && l.number <= p.End })
+	})
+	all := b.runs(path, lines)
+	if symbol, last := b.Symbol(lead.Node), len(all)-1; last >= 0 && all[last].End < symbol.End && symbol.Kind.Callable() {
+		all[last].Text += fmt.Sprintf("\n[%s ends at line %d]", symbol.Name, symbol.End)
+	}
+	for _, piece := range all {
+		if b.add(piece) && !slices.Contains(b.shown, lead.Node) {
+			b.shown = append(b.shown, lead.Node)
 		}
-		text := strings.Join(lines[:kept], "\n")
-		if kept == 0 || kept < len(lines) && len(text) < minCutBytes {
-			continue
-		}
-		if kept < len(lines) {
-			text += fmt.Sprintf("\n[%d more lines]", len(lines)-kept)
-		}
-		b.add(Piece{path, symbol.Doc, symbol.Doc + kept - 1, text})
 	}
 }
 
-// add keeps a piece that fits and repeats nothing.
-func (b *builder) add(piece Piece) {
-	repeats := func(other Piece) bool {
-		return other == piece || other.Path == piece.Path && piece.Start > 0 && other.Start <= piece.End && piece.Start <= other.End
+// add keeps a piece that fits and is new.
+func (b *builder) add(piece Piece) bool {
+	size := len(piece.Path) + len(piece.Text) + headingBytes
+	if size > b.room || slices.Contains(b.pieces, piece) {
+		return false
 	}
-	if size := len(piece.Path) + len(piece.Text) + headingBytes; size <= b.room && !slices.ContainsFunc(b.pieces, repeats) {
-		b.pieces, b.room = append(b.pieces, piece), b.room-size
-	}
+	b.pieces, b.room = append(b.pieces, piece), b.room-size
+	return true
 }

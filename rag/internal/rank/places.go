@@ -8,6 +8,12 @@ import (
 	"github.com/assay/assay/rag/internal/graph"
 )
 
+// A pointer is a place with a line, and the files that it may be in.
+type pointer struct {
+	place
+	files []int
+}
+
 // scorePlaces rewards the files that the text names. A name that fits several files is shared among them.
 func (s *search) scorePlaces() {
 	if len(s.query.places) == 0 {
@@ -23,6 +29,9 @@ func (s *search) scorePlaces() {
 	frame, inner := 1.0, -1
 	for _, p := range slices.Backward(s.query.places) {
 		files := s.filesAt(p, byStem)
+		if p.line > 0 && len(files) > 0 {
+			s.pointers = append(s.pointers, pointer{p, files})
+		}
 		if p.line > 0 && len(files) > 0 && inner >= 0 && files[0] != inner {
 			frame *= outerFrameShare
 		}

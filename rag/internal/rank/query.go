@@ -3,6 +3,7 @@ package rank
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,10 +20,14 @@ const (
 	maxWords      = 400
 	maxNames      = 150
 	maxPlaces     = 100
+	maxAround     = 300 // bytes on either side of a path
 )
+
+const lineRange = `(\d{1,7})(?:(?:C\d+)?(?:-L?|–| to )(\d{1,7}))?`
 
 // A query is what a text says, taken apart.
 type query struct {
+	text   string
 	words  []weighted[terms.Word]
 	names  []weighted[string] // that look like code, such as late_fee and Pool.Open
 	places []place
@@ -36,20 +41,27 @@ type weighted[T any] struct {
 
 // A place is a file that the text names, by its path or as a module.
 type place struct {
-	path   string
-	line   int // of a stack frame, or zero
-	module bool
+	path       string
+	line, last int    // zero if the text gives none
+	offset     int    // in the text
+	frame      bool   // of a stack trace
+	code       string // what follows a frame, which in Python is the line itself
+	module     bool
 }
 
 var (
-	// The line follows as Python, PHP, C#, MSVC or nearly everything else prints it.
-	pathPattern = lazy.Regexp(`([\w./\\@+-]*\w\.[a-zA-Z]{1,6})\b(?:(?:", line | on line |:line |#L|[:(])(\d{1,7}))?`)
-	namePattern = lazy.Regexp(`[\pL_][\pL\d_]*(?:(?:\.|::|->)[\pL_][\pL\d_]*)*`)
+	pathPattern = lazy.Regexp(`([\w./\\@+-]*\w\.[a-zA-Z]{1,6}\b|[\w./@+-]*/[\w./@+-]*\w)`)
+	// Lines are given as compilers and stack traces print them, as a link to a forge has them, or in words.
+	linesAfter   = lazy.Regexp(`^(?:[:(]|(?:\?\w+=\w+)?#L|#lines-|[\x60"']?[,:]? ?\(?(?:(?:on|at|around|near) )?(?:[Ll]ines? |L))` + lineRange)
+	linesBefore  = lazy.Regexp(`\b[Ll]ines? ` + lineRange + ` (?:of|in) (?:the )?(?:file )?[\x60"']?$`)
+	framePattern = lazy.Regexp(`File ".*", line |^#\d+ |^\s+at |:\d+(?:: ?in | \+0x)`)
+	namePattern  = lazy.Regexp(`[\pL_][\pL\d_]*(?:(?:\.|::|->)[\pL_][\pL\d_]*)*`)
 )
 
 func parse(text string) *query {
 	q := &query{cut: len(text) > maxQueryBytes}
 	text = strings.TrimSpace(text[:min(len(text), maxQueryBytes)])
+	q.text = text
 	title, _, _ := strings.Cut(text, "\n")
 	q.words = weigh(terms.Words(nil, text), terms.Words(nil, title))
 	q.names = weigh(codeNames(text), codeNames(title))
@@ -100,11 +112,10 @@ func codeNames(text string) []string {
 
 func places(text string, names []weighted[string]) []place {
 	var found []place
-	for _, match := range pathPattern().FindAllStringSubmatch(text, -1) {
-		name := strings.ReplaceAll(match[1], `\`, "/")
-		if _, known := filetype.Of(name); known {
-			line, _ := strconv.Atoi(match[2]) // zero if there is none
-			found = append(found, place{path: name, line: line})
+	for _, at := range pathPattern().FindAllStringSubmatchIndex(text, -1) {
+		p := placeAt(text, at[2], at[3])
+		if _, known := filetype.Of(p.path); known || p.line > 0 && path.Ext(p.path) == "" {
+			found = append(found, p)
 		}
 	}
 	found = found[max(0, len(found)-maxPlaces):]
@@ -118,4 +129,27 @@ func places(text string, names []weighted[string]) []place {
 		}
 	}
 	return found
+}
+
+// placeAt reads the path between two offsets, and what the text says of it on either side.
+func placeAt(text string, start, end int) place {
+	p := place{path: strings.ReplaceAll(text[start:end], `\`, "/"), offset: start}
+	before := text[max(0, start-maxAround):start]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	after, rest, _ := strings.Cut(text[end:min(len(text), end+maxAround)], "\n")
+	lines := linesAfter().FindStringSubmatch(after)
+	if lines == nil {
+		lines = linesBefore().FindStringSubmatch(before)
+	}
+	if lines == nil {
+		return p
+	}
+	p.line, _ = strconv.Atoi(lines[1]) // at most seven digits
+	last, _ := strconv.Atoi(lines[2])  // zero if there is none
+	p.last = max(p.line, last)
+	if p.frame = framePattern().MatchString(before + text[start:end] + after); p.frame {
+		code, _, _ := strings.Cut(rest, "\n")
+		p.code = strings.TrimSpace(code)
+	}
+	return p
 }

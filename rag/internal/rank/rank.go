@@ -63,20 +63,27 @@ type search struct {
 	*graph.Graph
 	query      *query
 	candidates []*candidate // by file
+	worth      worth
+	pointers   []pointer // the innermost frame first
 }
 
 // Search returns the best results first, and whether the text was too long to be read in full.
 func Search(g *graph.Graph, request Request) (results []Result, cut bool) {
-	s := &search{Graph: g, query: parse(request.Text), candidates: make([]*candidate, len(g.Files))}
-	s.scoreWords()
-	s.scoreNames()
-	s.scorePlaces()
-	s.scoreSimilar(request.Similar)
+	s := newSearch(g, request)
 	for _, c := range best(s.scoreFiles(), request.Limit) {
 		results = append(results, s.results(c)...)
 	}
 	slices.SortStableFunc(results, func(a, b Result) int { return cmp.Compare(b.Score, a.Score) })
 	return results[:min(len(results), request.Limit)], s.query.cut
+}
+
+func newSearch(g *graph.Graph, request Request) *search {
+	s := &search{Graph: g, query: parse(request.Text), candidates: make([]*candidate, len(g.Files)), worth: worth{}}
+	s.scoreWords()
+	s.scoreNames()
+	s.scorePlaces()
+	s.scoreSimilar(request.Similar)
+	return s
 }
 
 func (s *search) candidate(file int) *candidate {
@@ -129,7 +136,7 @@ func isAside(name string) bool {
 
 // scoreFiles scales the signals that have no natural bound by the best file's, and adds them up.
 func (s *search) scoreFiles() []*candidate {
-	found := slices.DeleteFunc(s.candidates, func(c *candidate) bool { return c == nil })
+	found := slices.DeleteFunc(slices.Clone(s.candidates), func(c *candidate) bool { return c == nil })
 	var top [namedSymbol + 1]float64
 	for _, c := range found {
 		file := &s.Files[c.file]
@@ -163,8 +170,8 @@ func best(candidates []*candidate, n int) []*candidate {
 	return top
 }
 
-// results returns the best symbols of a file. The first has the file's score.
-func (s *search) results(c *candidate) []Result {
+// merits scores the symbols of a file against each other, by [terms.Posting.Chunk].
+func (s *search) merits(c *candidate) []float64 {
 	merits, best := make([]float64, s.Files[c.file].Symbols+1), 0.0
 	if c.chunks != nil {
 		best = float64(slices.Max(c.chunks))
@@ -175,6 +182,12 @@ func (s *search) results(c *candidate) []Result {
 		}
 	}
 	merits[0] /= 2 // imports and licences
+	return merits
+}
+
+// results returns the best symbols of a file. The first has the file's score.
+func (s *search) results(c *candidate) []Result {
+	merits := s.merits(c)
 	var results []Result
 	for first, factor := slices.Max(merits), 1.0; len(results) < symbolsPerFile; factor *= nextSymbolDamping {
 		merit := slices.Max(merits)

@@ -29,3 +29,19 @@ const (
 )
 
 const symbolsPerFile = 4
+
+// These steer [Survey].
+const (
+	surveyedFiles = 6
+	// fileFallOff is the power of a file's share of the best score, by which its symbols count.
+	fileFallOff = 3
+	// A lead needs leastScore, or leastBesideNamed if the text has said where to look.
+	leastScore       = 0.3
+	leastBesideNamed = 0.4
+	// A lead also needs enoughWords of the text's words, or enoughWorth of their weight.
+	enoughWords = 4
+	enoughWorth = 0.34
+	maxFrames   = 3
+	// ambiguousShare is the share of the best score that a file needs for a name with several meanings to be taken for its own.
+	ambiguousShare = 0.8
+)

@@ -37,6 +37,9 @@ func (s *search) scoreWords() {
 	for _, word := range s.query.words {
 		found = s.occurrences(word.value.In(terms.Body), found)
 		weight := word.weight * terms.Rarity(m.files, len(found))
+		if len(found) > 0 {
+			s.worth[word.value] = weight
+		}
 		for _, o := range found {
 			c := s.candidate(o.file)
 			count := s.scoreChunks(c, o.run, func(p terms.Posting) float64 {

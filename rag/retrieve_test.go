@@ -1,0 +1,147 @@
+package rag_test
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay"
+	"github.com/assay/assay/internal/test/testkit"
+	"github.com/assay/assay/rag"
+)
+
+// retriever returns the way to ask about a project with some files.
+func retriever(t *testing.T, content files) func(assay.Query) []assay.Hit {
+	t.Helper()
+	index, dir := openIndex(t, rag.Options{}), testkit.Project(t, content)
+	return func(query assay.Query) []assay.Hit {
+		query.Dir = dir
+		return must(index.Retrieve(t.Context(), query))
+	}
+}
+
+// steps returns the body of a long function, in which line n is "step(n)".
+func steps(first, last int) string {
+	var body strings.Builder
+	for n := first; n <= last; n++ {
+		fmt.Fprintf(&body, "    step(%d)\n", n)
+	}
+	return body.String()
+}
+
+func spans(hits []assay.Hit) (all []string) {
+	for _, hit := range hits {
+		if hit.StartLine > 0 {
+			all = append(all, fmt.Sprintf("%s:%d-%d", hit.Path, hit.StartLine, hit.EndLine))
+		}
+	}
+	return all
+}
+
+func TestALineThatTheTextGivesComesFirst(t *testing.T) {
+	t.Parallel()
+	content := maps.Clone(shop)
+	content["jobs/nightly.py"] = "def run():\n" + steps(2, 900)
+	content["bin/nightly"] = "#!/usr/bin/python\ndef main():\n" + steps(3, 900)
+	retrieve := retriever(t, content)
+	for place, want := range map[string]string{
+		"jobs/nightly.py:700":                                                 "jobs/nightly.py",
+		"nightly.py:700:12: unused":                                           "jobs/nightly.py",
+		"line 700 of `jobs/nightly.py`":                                       "jobs/nightly.py",
+		"jobs/nightly.py (line 700)":                                          "jobs/nightly.py",
+		"jobs/nightly.py, lines 560-700":                                      "jobs/nightly.py",
+		`C:\src\jobs\nightly.py(700,3)`:                                       "jobs/nightly.py",
+		"\n    at run (/srv/jobs/nightly.py:700:3)":                           "jobs/nightly.py",
+		"https://example.com/o/r/blob/main/jobs/nightly.py#L560-L700":         "jobs/nightly.py",
+		"\n  File \"/srv/jobs/nightly.py\", line 31, in run\n    step(700)\n": "jobs/nightly.py", // of another version
+		"bin/nightly:700":                                                     "bin/nightly",
+	} {
+		hits := retrieve(assay.Query{Text: "Overdue invoices get the wrong late fee, see " + place})
+		require.Greater(t, len(hits), 1, place)
+		assert.Equal(t, []string{want, want}, []string{hits[0].Path, hits[1].Path}, place)
+		assert.Regexp(t, `^\d\tdef \w+\(\):$`, hits[0].Text, place)
+		assert.Contains(t, hits[1].Text, "\n700\t    step(700)\n", place)
+		assert.Contains(t, hits[1].Text, " ends at line 900]", place)
+	}
+	assert.NotEmpty(t, retrieve(assay.Query{Text: "late_fee is wrong at shop/fees.py:5-9999999 and shop/fees.py:9999"}))
+}
+
+func TestTheInnermostFramesComeFirst(t *testing.T) {
+	t.Parallel()
+	content, python, golang := files{}, "Traceback (most recent call last):\n", "panic: oops\n"
+	for i := range 6 {
+		content[fmt.Sprintf("m%d.py", i)] = "def f(): pass\n"
+		content[fmt.Sprintf("m%d.go", i)] = "package m; func f() {}\n"
+		python += fmt.Sprintf("E   File \"/srv/m%d.py\", line 1, in f\n", i)
+		golang += fmt.Sprintf("m.f()\n\t/srv/m%d.go:1 +0x1d\n", i)
+	}
+	retrieve := retriever(t, content)
+	assert.Equal(t, []string{"m5.py:1-1", "m4.py:1-1", "m3.py:1-1"}, spans(retrieve(assay.Query{Text: python}))[:3])
+	assert.Equal(t, []string{"m0.go:1-1", "m1.go:1-1", "m2.go:1-1"}, spans(retrieve(assay.Query{Text: golang}))[:3])
+}
+
+func TestASymbolThatTheTextNamesComesFirst(t *testing.T) {
+	t.Parallel()
+	retrieve := retriever(t, shop)
+	const task = "The interest that is charged for each day overdue is wrong. Mend it in print_label and Invoice.describe."
+	hits := retrieve(assay.Query{Text: task + "\n```\nsend_reminder(a, b)\n```"})
+	assert.ElementsMatch(t, []assay.Hit{
+		{Path: "shipping/label.py", StartLine: 1, EndLine: 2, Text: "1\tdef print_label(parcel):\n2\t    return parcel.address.upper()"},
+		{Path: "shop/invoice.py", StartLine: 8, EndLine: 9, Text: "8\t    def describe(self):\n9\t        return \"an invoice\""},
+	}, hits[:2])
+	assert.Equal(t, "shop/mail.py:4-5", spans(retrieve(assay.Query{Text: task + "\nNow send_reminder.", Purpose: "code"}))[0], "a step's goal goes before its task")
+}
+
+func TestALongSymbolIsCutToWhatMatters(t *testing.T) {
+	t.Parallel()
+	doc := `    """Runs.` + strings.Repeat("\n    The refund is rounded, as this long text explains.", 98) + "\"\"\"\n"
+	hits := retriever(t, files{"a.py": "def run():\n" + doc + steps(101, 499) + "    round(refund)\n" + steps(501, 900)})(assay.Query{Text: "the refund is not rounded"})
+	require.Len(t, hits, 2)
+	assert.Equal(t, "1\tdef run():", hits[0].Text)
+	assert.Contains(t, hits[1].Text, "500\t    round(refund)\n501\t")
+	assert.NotContains(t, hits[1].Text, "long text")
+}
+
+func TestRetrievalStopsWhereScoresFallOff(t *testing.T) {
+	t.Parallel()
+	retrieve := retriever(t, shop)
+	assert.Equal(t, []string{"shipping/label.py:1-2"}, spans(retrieve(assay.Query{Text: "print the parcel's address on the label, not today"})))
+	assert.Empty(t, retrieve(assay.Query{Text: "translate the manual"}))
+}
+
+func TestTheContextKeepsToItsBudget(t *testing.T) {
+	t.Parallel()
+	content, places := files{}, ""
+	for i := range 20 {
+		content[fmt.Sprintf("m%d.py", i)] = "def charge():\n" + strings.Repeat("    add_late_fee(1)\n", 500)
+		places += fmt.Sprintf(" m%d.py:300", i)
+	}
+	retrieve := retriever(t, content)
+	for _, c := range []struct {
+		text               string
+		asked, least, most int
+	}{
+		{"fix late fees", 0, 1000, 1500}, {"fix late fees", 100_000, 1000, 1500}, {"fix late fees", 500, 250, 500},
+		{"fix" + places, 0, 1200, 4000}, {"fix" + places, 500, 250, 500}, {"fix" + places, 1, 0, 1},
+	} {
+		size := 0
+		for _, hit := range retrieve(assay.Query{Text: c.text, MaxTokens: c.asked}) {
+			size += len(hit.Path) + len(hit.Text)
+		}
+		assert.LessOrEqual(t, size, 4*c.most, c)
+		assert.GreaterOrEqual(t, size, 4*c.least, c)
+	}
+}
+
+func TestUsesCountThoseThatRestOnAName(t *testing.T) {
+	t.Parallel()
+	hits := retriever(t, files{
+		"schema.py": "class Schema:\n    def load(self): pass\n    def loads(self): self.load()\n\nclass Field:\n    def load(self): pass\n",
+		"app.py":    "users.load()\nbooks.load()\n",
+	})(assay.Query{Text: "Schema.load is wrong"})
+	assert.Equal(t, "Uses of Schema.load include:\nschema.py:3: def loads(self): self.load()\n[2 other lines with the name load may mean it too]", hits[len(hits)-1].Text)
+}
