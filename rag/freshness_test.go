@@ -153,6 +153,18 @@ func TestACancelledUpdateLeavesTheIndexUsable(t *testing.T) {
 	assert.Equal(t, []string{"shop/fees.py"}, paths(must(project.Symbol(t.Context(), "late_fee"))))
 }
 
+func TestTheIdleIndexesOfAnotherVersionAreRemoved(t *testing.T) {
+	t.Parallel()
+	state := testkit.Project(t, files{"index/v0.1/a.db": "", "index/v0.2/a.db": "", "index/v0.2/a.db.lock": ""})
+	longAgo := time.Now().AddDate(0, -2, 0)
+	for _, name := range []string{"index/v0.1/a.db", "index/v0.2/a.db"} {
+		require.NoError(t, os.Chtimes(filepath.Join(state, name), longAgo, longAgo))
+	}
+	must(openIndex(t, rag.Options{StateDir: state}).Project(testkit.Project(t, shop), rag.Limits{}).Update(t.Context()))
+	assert.NoDirExists(t, filepath.Join(state, "index/v0.1"))
+	assert.FileExists(t, filepath.Join(state, "index/v0.2/a.db"))
+}
+
 func TestIgnoreFilesWorkAsGitsDo(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "git")

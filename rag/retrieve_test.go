@@ -125,7 +125,7 @@ func TestTheContextKeepsToItsBudget(t *testing.T) {
 		text               string
 		asked, least, most int
 	}{
-		{"fix late fees", 0, 1000, 1500}, {"fix late fees", 100_000, 1000, 1500}, {"fix late fees", 500, 250, 500},
+		{"fix late fees", 0, 900, 1300}, {"fix late fees", 100_000, 900, 1300}, {"fix late fees", 500, 250, 500},
 		{"fix" + places, 0, 1200, 4000}, {"fix" + places, 500, 250, 500}, {"fix" + places, 1, 0, 1},
 	} {
 		size := 0

@@ -19,8 +19,9 @@ import (
 
 // The sizes of code, in bytes. They were chosen on half of the tasks that docs/retrieval.md reports on.
 const (
-	// leanBytes is the size of all code past which none is added for its score alone.
-	leanBytes = 5600
+	// leanBytes is the size of all code past which none is added for its score alone. Every request of a run
+	// carries that code, and at this size it is under a quarter of a short run's bytes.
+	leanBytes = 4800
 	// One lead that the text names gets up to namedBytes, and all of them about allNamedBytes.
 	namedBytes    = 3200
 	allNamedBytes = 4800

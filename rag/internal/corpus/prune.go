@@ -3,6 +3,7 @@ package corpus
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,21 @@ func (l *Library) checkIn(own, root string) {
 			_ = lock.Close()
 		}
 	}
+	versions, _ := os.ReadDir(filepath.Dir(l.dir))
+	for _, version := range versions {
+		if dir := filepath.Join(filepath.Dir(l.dir), version.Name()); version.IsDir() && dir != l.dir && idle(dir) {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}
+
+// idle reports whether nothing in the folder of another version's indexes has been modified for long.
+func idle(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		info, err := entry.Info()
+		return err != nil || time.Since(info.ModTime()) <= maxIdle
+	})
 }
 
 func abandoned(lockFile string) bool {

@@ -63,7 +63,7 @@ func (s *search) namedSymbols(topScore float64) []Lead {
 	seen := map[graph.Node]bool{}
 	names := weigh(codeNames(notProse().ReplaceAllString(s.query.text, "")), nil)
 	for _, name := range names[:min(len(names), maxNames)] {
-		nodes := s.meanings(name.value)
+		nodes, exact := s.meanings(name.value)
 		if len(nodes) == 0 {
 			continue
 		}
@@ -71,7 +71,7 @@ func (s *search) namedSymbols(topScore float64) []Lead {
 		inFile := slices.DeleteFunc(slices.Clone(nodes), func(other graph.Node) bool { return other.File != n.File })
 		merits := s.merits(s.candidate(n.File))
 		n = slices.MaxFunc(inFile, func(a, b graph.Node) int { return cmp.Compare(merits[a.Symbol+1], merits[b.Symbol+1]) })
-		if share := s.fileScore(n.File) / topScore; (len(nodes) == 1 || share >= ambiguousShare) && !seen[n] {
+		if share := s.fileScore(n.File) / topScore; (exact && len(nodes) == 1 || share >= ambiguousShare) && !seen[n] {
 			seen[n] = true
 			leads = append(leads, Lead{Node: n, Score: share, offset: strings.LastIndex(s.query.text, facts.Last(name.value))})
 		}
@@ -81,22 +81,23 @@ func (s *search) namedSymbols(topScore float64) []Lead {
 }
 
 // meanings returns the definitions that a name may mean. Those in tests count only for a name that speaks of a test.
-func (s *search) meanings(name string) []graph.Node {
+// They are not exact if only its last part fits: what comes before that may be a variable, or a library.
+func (s *search) meanings(name string) (nodes []graph.Node, exact bool) {
 	if _, isFile := filetype.Of(name); isFile && len(s.Definitions(name)) == 0 {
-		return nil
+		return nil, false
 	}
-	nodes := s.Lookup(name)
-	if len(nodes) == 0 { // it may be reached through a variable, or a package that passes it on
-		outer, last := facts.Split(name)
-		if nodes = s.Lookup(facts.Join(facts.Last(outer), last)); len(nodes) == 0 {
-			nodes = s.Lookup(last)
-		}
+	outer, last := facts.Split(name)
+	if nodes = s.Lookup(name); len(nodes) == 0 { // a package may pass it on
+		nodes = s.Lookup(facts.Join(facts.Last(outer), last))
+	}
+	if exact = len(nodes) > 0; !exact {
+		nodes = s.Lookup(last)
 	}
 	return slices.DeleteFunc(nodes, func(n graph.Node) bool {
 		file := &s.Files[n.File]
 		return n.Symbol < 0 || file.Language().Role != filetype.Code || s.Symbol(n).Scope == facts.Local ||
 			filetype.IsTest(file.Path) && !strings.Contains(strings.ToLower(name), "test")
-	})
+	}), exact
 }
 
 // notProse matches a block between fences, a web address, and a line of a session, of a stack trace or of indented code.
