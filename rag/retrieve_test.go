@@ -101,9 +101,77 @@ func TestALongSymbolIsCutToWhatMatters(t *testing.T) {
 	doc := `    """Runs.` + strings.Repeat("\n    The refund is rounded, as this long text explains.", 98) + "\"\"\"\n"
 	hits := retriever(t, files{"a.py": "def run():\n" + doc + steps(101, 499) + "    round(refund)\n" + steps(501, 900)})(assay.Query{Text: "the refund is not rounded"})
 	require.Len(t, hits, 2)
-	assert.Equal(t, "1\tdef run():", hits[0].Text)
-	assert.Contains(t, hits[1].Text, "500\t    round(refund)\n501\t")
+	assert.Equal(t, "1\tdef run():\n[run ends at line 900]", hits[0].Text)
+	assert.Contains(t, hits[1].Text, "500\t    round(refund)")
 	assert.NotContains(t, hits[1].Text, "long text")
+}
+
+func TestALongFunctionGivesEachPlaceThatMatters(t *testing.T) {
+	t.Parallel()
+	code := "def run():\n" + steps(2, 199) + "    round(refund)\n" + steps(201, 699) + "    book(refund)\n" + steps(701, 900)
+	hits := retriever(t, files{"a.py": code})(assay.Query{Text: "the refund is booked before it is rounded"})
+	require.Len(t, hits, 3)
+	assert.Contains(t, hits[1].Text, "200\t    round(refund)")
+	assert.Contains(t, hits[2].Text, "700\t    book(refund)")
+}
+
+func TestAFunctionIsCutBetweenItsBlocks(t *testing.T) {
+	t.Parallel()
+	block := func(call string) string { return "\tif ok {\n" + strings.Repeat("\t\t"+call+"(1)\n", 12) + "\t}\n" }
+	code := "package a\n\nfunc run() {\n" + strings.Repeat(block("step"), 20) + block("roundRefund") + strings.Repeat(block("step"), 20) + "}\n"
+	hits := retriever(t, files{"a.go": code})(assay.Query{Text: "the refund is not rounded"})
+	require.Len(t, hits, 2)
+	assert.Regexp(t, `(?s)^\d+\t\tif ok \{\n.*roundRefund.*\n\d+\t\t\}$`, hits[1].Text)
+	assert.Equal(t, 12, strings.Count(hits[1].Text, "roundRefund"))
+}
+
+func TestAStepGetsTheSamePiecesAsItsTask(t *testing.T) {
+	t.Parallel()
+	retrieve := retriever(t, files{"a.py": "def run():\n" + strings.Repeat("    round(refund)\n", 300)})
+	const task = "the refund is not rounded"
+	step := retrieve(assay.Query{Text: task + "\nRound it.", Purpose: "code", MaxTokens: 1000})
+	briefing, shared := retrieve(assay.Query{Text: task}), 0
+	for _, later := range step {
+		for _, hit := range briefing {
+			if isSignature := later.EndLine == 1; !isSignature && hit.StartLine <= later.EndLine && later.StartLine <= hit.EndLine {
+				assert.Equal(t, hit, later, "a run drops only the hits that are equal")
+				shared++
+			}
+		}
+	}
+	assert.Greater(t, shared, 1)
+}
+
+func TestANamedFunctionLosesItsLongDocumentation(t *testing.T) {
+	t.Parallel()
+	code := "package a\n\n" + strings.Repeat("// This text goes on and on and on.\n", 35) + "func lateFee() int {\n\treturn 1\n}\n"
+	assert.Equal(t, []string{"a.go:38-40"}, spans(retriever(t, files{"a.go": code})(assay.Query{Text: "lateFee is wrong"})))
+}
+
+func TestAFrameGetsLessRoomThanAGivenLine(t *testing.T) {
+	t.Parallel()
+	retrieve := retriever(t, files{"a.py": "def run():\n" + steps(2, 150)})
+	assert.Equal(t, "a.py:1-150", spans(retrieve(assay.Query{Text: "see a.py:90"}))[0])
+	assert.Equal(t, "a.py:1-1", spans(retrieve(assay.Query{Text: `File "a.py", line 90, in run`}))[0])
+}
+
+func TestWhichSymbolIsLikeliest(t *testing.T) {
+	t.Parallel()
+	const body = "    round(refund, total)\n"
+	for name, c := range map[string]struct{ code, text, want string }{
+		"its name is in the first line": {
+			"def ledger():\n" + body + "    voucher(a)\ndef voucher():\n" + body + "    print(abc)\n",
+			"a voucher is wrong\nthe ledger rounds the total refund", "a.py:4-6",
+		},
+		"a function inside it has the words": {
+			"def run():\n    step(1)\n    def inner():\n    " + body + "    step(2)\n", "the total refund is not rounded", "a.py:1-5",
+		},
+		"it is the top level": {
+			"round(refund, total)\ndef run():\n" + body + "def rest():\n" + steps(5, 50), "the total refund is not rounded", "a.py:1-1",
+		},
+	} {
+		assert.Equal(t, c.want, spans(retriever(t, files{"a.py": c.code})(assay.Query{Text: c.text}))[0], name)
+	}
 }
 
 func TestRetrievalStopsWhereScoresFallOff(t *testing.T) {

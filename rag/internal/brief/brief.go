@@ -21,14 +21,17 @@ import (
 const (
 	// leanBytes is the size of all code past which none is added for its score alone. Every request of a run
 	// carries that code, and at this size it is under a quarter of a short run's bytes.
-	leanBytes = 4800
+	leanBytes = 5400
 	// One lead that the text names gets up to namedBytes, and all of them about allNamedBytes.
-	namedBytes    = 3200
-	allNamedBytes = 4800
-	// likelyBytes is for the lead that scores best, and each other gets its share of that.
-	likelyBytes = 1600
-	// shortBytes is what any lead gets.
+	namedBytes    = 2000
+	allNamedBytes = 3000
+	// Lines that the text gives in so many words say just what is needed, and get more.
+	givenBytes    = 3200
+	allGivenBytes = 4800
+	// shortBytes is what any named lead gets, and the size up to which any symbol is shown whole.
 	shortBytes = 400
+	// wholeBytes is the size up to which a named symbol keeps its long documentation and its members.
+	wholeBytes = 1000
 )
 
 const (
@@ -119,34 +122,21 @@ func Build(ctx context.Context, g *graph.Graph, m Material, bytes int) ([]Piece,
 // addNamed gives the first leads the most room, and keeps a little for each that follows.
 func (b *builder) addNamed(leads []rank.Lead) {
 	leads = leads[:min(maxNamed, len(leads))]
-	floor := max(0, b.room-allNamedBytes)
+	start := b.room
 	for i, lead := range leads {
-		whole := max(shortBytes, min(namedBytes, b.room-floor-(len(leads)-i-1)*shortBytes/2))
+		one, all := namedBytes, allNamedBytes
+		if lead.First > 0 && !lead.Frame {
+			one, all = givenBytes, allGivenBytes
+		}
+		bytes := max(shortBytes, min(one, min(all, start)-(start-b.room)-(len(leads)-i-1)*shortBytes/2))
+		whole := min(bytes, wholeBytes)
 		switch {
 		case lead.First > 0:
-			b.addCode(lead, whole, int(float64(whole)*lead.Score))
-		case b.Symbol(lead.Node).Kind.Callable():
-			b.addCode(lead, whole, whole)
-		default:
-			b.addCode(lead, whole, shortBytes)
+			bytes = int(float64(bytes) * lead.Score)
+		case !b.Symbol(lead.Node).Kind.Callable():
+			bytes = shortBytes
 		}
-	}
-}
-
-// addLikely adds the best lead, and others until all have taken some bytes.
-func (b *builder) addLikely(leads []rank.Lead, bytes int) {
-	floor := b.room - bytes
-	for i, lead := range leads {
-		share, room := lead.Score, b.room-floor
-		if i == 0 {
-			room = max(room, likelyBytes/2)
-		} else if room < shortBytes {
-			return
-		}
-		if !b.Symbol(lead.Node).Kind.Callable() {
-			share /= 3
-		}
-		b.addCode(lead, shortBytes, min(room, max(shortBytes, int(float64(likelyBytes)*share))))
+		b.addCode(lead, whole, bytes)
 	}
 }
 
@@ -233,14 +223,22 @@ func (b *builder) addCode(lead rank.Lead, whole, bytes int) {
 	if room <= 0 || slices.Contains(b.shown, lead.Node) && lead.First == 0 {
 		return
 	}
-	lines := slices.DeleteFunc(b.excerpt(lead, min(whole, room), min(bytes, room)), func(l line) bool {
-		return slices.ContainsFunc(b.pieces, func(p Piece) bool { return p.Path == path && p.Start <= l.number && l.number <= p.End })
-	})
-	all := b.runs(path, lines)
+	all := b.runs(path, b.unseen(path, b.excerpt(lead, min(whole, room), min(bytes, room))))
 	if symbol, last := b.Symbol(lead.Node), len(all)-1; last >= 0 && all[last].End < symbol.End && symbol.Kind.Callable() {
 		all[last].Text += fmt.Sprintf("\n[%s ends at line %d]", symbol.Name, symbol.End)
 	}
-	for _, piece := range all {
+	b.addPieces(lead, all)
+}
+
+// unseen returns those of a file's lines that no piece has yet.
+func (b *builder) unseen(path string, lines []line) []line {
+	return slices.DeleteFunc(slices.Clone(lines), func(l line) bool {
+		return slices.ContainsFunc(b.pieces, func(p Piece) bool { return p.Path == path && p.Start <= l.number && l.number <= p.End })
+	})
+}
+
+func (b *builder) addPieces(lead rank.Lead, pieces []Piece) {
+	for _, piece := range pieces {
 		if b.add(piece) && !slices.Contains(b.shown, lead.Node) {
 			b.shown = append(b.shown, lead.Node)
 		}

@@ -45,9 +45,29 @@ func cost(lines []line) (size int) {
 	return size
 }
 
-// excerpt chooses about some bytes of a lead's lines. If all of the symbol is more than whole, its long documentation and
-// its members go. If that is still too much, its signature stays, and the stretch that matters most to the text.
+// excerpt chooses about some bytes of a lead's [builder.body]. If that is too much, its signature stays, and the stretch
+// that matters most to the text.
 func (b *builder) excerpt(lead rank.Lead, whole, bytes int) []line {
+	lines := b.body(lead, whole)
+	if cost(lines) <= max(whole, bytes) {
+		return lines
+	}
+	start, end := b.stretch(lead, lines, bytes)
+	return append(b.signature(lead, lines, lines[start].number), lines[start:end]...)
+}
+
+// signature returns the line of a lead's body that has its name, if that comes before some line.
+func (b *builder) signature(lead rank.Lead, body []line, before int) []line {
+	symbol := b.Symbol(lead.Node)
+	i := slices.IndexFunc(body, func(l line) bool { return l.number >= symbol.Start && strings.Contains(l.code, symbol.Name) })
+	if lead.Symbol < 0 || i < 0 || body[i].number >= before {
+		return nil
+	}
+	return []line{body[i]}
+}
+
+// body returns a lead's lines. If they are more than whole bytes, its long documentation and its members go.
+func (b *builder) body(lead rank.Lead, whole int) []line {
 	symbol := b.Symbol(lead.Node)
 	first, last := symbol.Doc, symbol.End
 	if lead.First > 0 {
@@ -64,17 +84,9 @@ func (b *builder) excerpt(lead rank.Lead, whole, bytes int) []line {
 		return lines
 	}
 	aside := b.asides(lead, lines)
-	lines = slices.DeleteFunc(lines, func(l line) bool {
+	return slices.DeleteFunc(lines, func(l line) bool {
 		return aside[l.number] && (lead.First == 0 || l.number < lead.First-margin || l.number > lead.Last+margin)
 	})
-	if cost(lines) <= bytes {
-		return lines
-	}
-	start, end := b.stretch(lead, lines, bytes)
-	if head := slices.IndexFunc(lines[:start], func(l line) bool { return l.number >= symbol.Start && strings.Contains(l.code, symbol.Name) }); head >= 0 && lead.Symbol >= 0 {
-		return append([]line{lines[head]}, lines[start:end]...)
-	}
-	return lines[start:end]
 }
 
 // asides returns the numbers of the lines that are long documentation of a lead, or belong to the symbols inside a file or a type.

@@ -22,7 +22,7 @@ func (s *search) pointedAt() []Lead {
 		}
 		lead := Lead{
 			Node:  graph.Node{File: file, Symbol: s.Outline(file).At(line)},
-			First: line, Last: line + p.last - p.line, Score: 1, offset: p.offset,
+			First: line, Last: line + p.last - p.line, Frame: p.frame, Score: 1, offset: p.offset,
 		}
 		if !p.frame {
 			given = append(given, lead)

@@ -32,6 +32,7 @@ type query struct {
 	names  []weighted[string] // that look like code, such as late_fee and Pool.Open
 	places []place
 	cut    bool
+	title  map[terms.Word]bool // the words of the first line
 }
 
 type weighted[T any] struct {
@@ -63,6 +64,10 @@ func parse(text string) *query {
 	text = strings.TrimSpace(text[:min(len(text), maxQueryBytes)])
 	q.text = text
 	title, _, _ := strings.Cut(text, "\n")
+	q.title = map[terms.Word]bool{}
+	for _, word := range terms.Words(nil, title) {
+		q.title[word] = true
+	}
 	q.words = weigh(terms.Words(nil, text), terms.Words(nil, title))
 	q.names = weigh(codeNames(text), codeNames(title))
 	q.places = places(text, q.names)

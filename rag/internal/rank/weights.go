@@ -33,15 +33,26 @@ const symbolsPerFile = 4
 // These steer [Survey].
 const (
 	surveyedFiles = 6
-	// fileFallOff is the power of a file's share of the best score, by which its symbols count.
-	fileFallOff = 3
-	// A lead needs leastScore, or leastBesideNamed if the text has said where to look.
-	leastScore       = 0.3
-	leastBesideNamed = 0.4
-	// A lead also needs enoughWords of the text's words, or enoughWorth of their weight.
+	maxLikely     = 40
+	// A lead needs enoughWords of the text's words, or enoughWorth of their weight.
 	enoughWords = 4
 	enoughWorth = 0.34
 	maxFrames   = 3
 	// ambiguousShare is the share of the best score that a file needs for a name with several meanings to be taken for its own.
 	ambiguousShare = 0.8
+)
+
+// These give the odds that a change touches a symbol. They started from a logistic fit on the same tasks.
+const (
+	// fileFallOff is the power of a file's share of the best score, by which its symbols count.
+	fileFallOff = 3.0
+	// firstFileOdds is a further factor for the best file, however close the next one is.
+	firstFileOdds = 3.0
+
+	// Each of these is the logarithm of a factor.
+	wordsEvidence    = 3.0 // it has the best words of all files
+	titleEvidence    = 1.0 // its name is the one in its file that best fits the text's first line
+	topLevelEvidence = 0.8 // it is the file's imports and tables, which change along with its functions
+	placeEvidence    = 2.2 // the text points at one of its lines
+	bonusEvidence    = 0.3 // for each unit of [search.favour]
 )
