@@ -103,7 +103,7 @@ func (t *team) toolbox(s *session, files *tools.Files) []Tool {
 		NewTool(toolRun, "Run a shell command at the project's root. It gets no input, and what it leaves running is ended. Outside the project it can write only to $TMPDIR.", tools.Run),
 		NewTool(toolCheckCommand, "Read a background command's new output, or stop it.", tools.Check),
 		readOnly(NewTool("git_status", "List uncommitted changes.", tools.GitStatus)),
-		readOnly(NewTool("git_diff", "Show uncommitted changes.", tools.GitDiff)),
+		readOnly(NewTool("git_diff", "Show uncommitted changes, or all since a base.", tools.GitDiff)),
 	}, t.ownTools(s)...)
 	for _, tool := range t.tools {
 		all = append(all, gated(tool))

@@ -56,7 +56,7 @@ func (r *Run) isJudged(ctx context.Context) bool {
 	return r.last != nil && r.last.acts == r.job.dir.Acts() && r.last.state == r.job.state(ctx) && ctx.Err() == nil
 }
 
-// Checks returns what the verdict measures from and its options, for such calls as [verify.Failing] on the Workspace's folder.
+// Checks returns what the verdict measures from and its options, for such calls as [verify.FirstFailing] on the Workspace's folder.
 func (r *Run) Checks() (verify.Base, verify.Options) { return r.job.dir.Baseline(), r.job.checks }
 
 // ErrContractTooLate means that tests could have been fitted to a change, and so would vouch for nothing.

@@ -81,9 +81,7 @@ func TestTheBaseIsMeasuredOnce(t *testing.T) {
 	var runs []string
 	s.opts.OnProgress = func(text string) { runs = append(runs, text) }
 
-	failing, err := verify.Failing(t.Context(), base, dir, s.opts)
-	require.NoError(t, err)
-	assert.Empty(t, failing)
+	s.judge(t, dir, base)
 	s.judge(t, dir, base)
 	assert.Len(t, slices.DeleteFunc(runs, func(text string) bool { return !strings.HasSuffix(text, "before the change") }), 1)
 }

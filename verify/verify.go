@@ -60,36 +60,10 @@ func (j *judge) cutShort(wasInterrupted bool) {
 	}
 }
 
-// Failing lists the acceptance checks and existing tests that fail on base, which are those that a
-// change could turn green. What it measures is kept for [Change].
-func Failing(ctx context.Context, base Base, dir string, opts Options) ([]Evidence, error) {
-	opts.AffectedOnly = false // there is no change yet to go by
-	h, err := openHarness(ctx, base, dir, opts)
-	if err != nil {
-		return nil, err
-	}
-	defer h.close()
-	var failing []Evidence
-	for _, c := range h.checks {
-		before, _, err := h.runOnBase(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		if c.accepts && before.status().red() {
-			failing = append(failing, Evidence{Source: SourceAcceptance, Name: c.name, Before: before.status()})
-		}
-		if c.isSuite {
-			for _, name := range labels(before.red()) {
-				failing = append(failing, Evidence{Source: SourceExistingTests, Name: name, Before: StatusFailed})
-			}
-		}
-	}
-	return failing, nil
-}
-
-// FirstFailing names the first acceptance check that fails on base, or returns "". It runs no other check.
+// FirstFailing names the first acceptance check that fails on base, or returns "". It runs no other check, and what
+// it measures is kept for [Change].
 func FirstFailing(ctx context.Context, base Base, dir string, opts Options) (string, error) {
-	opts.AffectedOnly = false
+	opts.AffectedOnly = false // there is no change yet to go by
 	h, err := openHarness(ctx, base, dir, opts)
 	if err != nil {
 		return "", err

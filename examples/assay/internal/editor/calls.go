@@ -38,7 +38,7 @@ func kindOf(tool string) acp.ToolKind {
 		return acp.ToolKindEdit
 	case "grep", "glob", "search", "references", "web_search":
 		return acp.ToolKindSearch
-	case "run_command":
+	case "run_command", "check_command":
 		return acp.ToolKindExecute
 	case "web_fetch":
 		return acp.ToolKindFetch
