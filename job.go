@@ -35,6 +35,12 @@ const (
 
 const maxRetrievedTokens = 4000
 
+// These divide the briefing's budget for hits.
+const (
+	laterShare = 4 // for a step or a review
+	diffShare  = 6 // for a briefing with a branch's diff, which lacks only the code around that
+)
+
 // A job is what a task, a conversation, a question and a review each rest on: a team at work in a folder, under
 // an ID that the job holds, on one budget and with one stream of events.
 type job struct {
@@ -58,6 +64,7 @@ type job struct {
 type notes struct {
 	briefing   string             // what every session starts with
 	essentials string             // the briefing without what was retrieved, and without a branch's diff
+	subject    string             // what is retrieved by: the task, and what its branch has changed
 	retrieved  []briefing.Excerpt // all that some prompt has had
 	journal    []journalEntry     // what has happened since
 }
@@ -292,7 +299,8 @@ func (j *job) brief(ctx context.Context) error {
 		Accept, Edit []string
 		Hits         []briefing.Excerpt
 	}{Project: project, Task: j.task.Prompt, Accept: j.task.checks().Accept, Edit: j.task.Edit}
-	about, patch := []string{j.task.Prompt}, ""
+	j.notes.subject = j.task.Prompt
+	var patch string
 	if j.task.Base != "" {
 		if content.Branch, err = briefing.Since(ctx, j.dir.Workspace, j.task.Base, opts.Window); err != nil {
 			return fmt.Errorf("listing what has changed since %s: %w", j.task.Base, err)
@@ -300,15 +308,16 @@ func (j *job) brief(ctx context.Context) error {
 		if len(content.Branch.Files) == 0 {
 			j.events.warnOnce(fmt.Sprintf("the task is about what has changed since %.12s, and no file has", j.task.Base))
 		}
-		for _, file := range content.Branch.Files {
-			about = append(about, file.Path)
-		}
+		content.Branch.Own = clip.List(j.dir.ChangedPaths(ctx), maxRecapPaths)
+		j.notes.subject += "\n" + content.Branch.Subjects()
 		patch, content.Branch.Patch = content.Branch.Patch, ""
 	}
 	j.notes.essentials = prompts.Render("briefing", content)
-	if content.Hits = j.retrieve(ctx, "", strings.Join(about, "\n")); patch != "" {
-		content.Branch.Patch = patch
+	tokens := j.retrievalBudget()
+	if patch != "" {
+		content.Branch.Patch, tokens = patch, tokens/diffShare
 	}
+	content.Hits = j.retrieve(ctx, "", j.notes.subject, tokens)
 	j.notes.briefing = prompts.Render("briefing", content)
 	return nil
 }
@@ -322,16 +331,15 @@ func (j *job) recap(ctx context.Context, asked string) string {
 	}{Briefing: j.notes.essentials, Changed: clip.List(j.dir.ChangedPaths(ctx), maxRecapPaths), Asked: asked, Steps: j.steps})
 }
 
-// retrieve returns as many new hits as fit into their share of the window: a quarter for the
-// briefing, and a quarter of that for anything later.
-func (j *job) retrieve(ctx context.Context, purpose, text string) []briefing.Excerpt {
+// retrievalBudget returns the tokens that the briefing may have of hits.
+func (j *job) retrievalBudget() int { return min(maxRetrievedTokens, j.team.window()/4) }
+
+// retrieve returns as many new hits as fit into so many tokens.
+func (j *job) retrieve(ctx context.Context, purpose, text string, tokens int) []briefing.Excerpt {
 	if j.team.retriever == nil {
 		return nil
 	}
-	query := Query{Dir: j.dir.Path(), Text: j.masked(text), Purpose: purpose, MaxTokens: min(maxRetrievedTokens, j.team.window()/4)}
-	if purpose != "" {
-		query.MaxTokens /= 4
-	}
+	query := Query{Dir: j.dir.Path(), Text: j.masked(text), Purpose: purpose, MaxTokens: tokens}
 	var hits []Hit
 	err := safely(func() (err error) {
 		hits, err = j.team.retriever.Retrieve(ctx, query)
@@ -367,7 +375,7 @@ func (n *notes) unseen(hit Hit) []briefing.Excerpt {
 
 // noteRelevant adds to the journal what the Retriever has for a later stage.
 func (j *job) noteRelevant(ctx context.Context, purpose, goal string) {
-	if hits := j.retrieve(ctx, purpose, j.task.Prompt+"\n"+goal); len(hits) > 0 {
+	if hits := j.retrieve(ctx, purpose, j.notes.subject+"\n"+goal, j.retrievalBudget()/laterShare); len(hits) > 0 {
 		j.notes.add(prompts.Render("hits", hits), nil)
 	}
 }

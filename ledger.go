@@ -132,8 +132,9 @@ func (s *storedTask) task(id string) Task {
 
 // milestones is how far a run has got, as each checkpoint has it in full.
 type milestones struct {
-	Stages     []string         `json:"stages,omitempty"` // the keys of those that are done
-	Added      int              `json:"added,omitempty"`  // how many of the steps came after the first plan
+	Stages     []string         `json:"stages,omitempty"`    // the keys of those that are done
+	Added      int              `json:"added,omitempty"`     // how many of the steps came after the first plan
+	Corrected  bool             `json:"corrected,omitempty"` // the Approver has corrected a plan
 	Title      string           `json:"title,omitempty"`
 	Claim      string           `json:"claim,omitempty"`
 	Objections []verify.Finding `json:"objections,omitempty"`
@@ -143,6 +144,7 @@ type milestones struct {
 	AskedForTests         bool      `json:"asked_for_tests,omitempty"`         // the round of [Run.AddTests] has begun
 	AskedAboutDifferences bool      `json:"asked_about_differences,omitempty"` // that of [Run.ResolveDifferences] has
 	BeforeRound           *fallback `json:"before_tests,omitempty"`            // until such a round is kept or taken back
+	Keeping               []string  `json:"keeping,omitempty"`                 // the files that [Run.KeepContract] adds, until they are kept or removed
 }
 
 // A checkpoint is where a run can resume. Steps and Journal hold only what is new since the last one.

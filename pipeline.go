@@ -370,7 +370,7 @@ func approvePlan(ctx context.Context, run *Run) error {
 	var unplanned string // the corrections that only the workers can follow
 	for corrections := 0; ; corrections++ {
 		err := run.Approve(ctx, prompts.Render("planned", run.Steps())+unplanned)
-		if err == nil && corrections > 0 {
+		if err == nil && run.Corrected() {
 			return reviseContract(ctx, run)
 		}
 		correction, ok := errors.AsType[*Correction](err)

@@ -52,7 +52,7 @@ type Retriever interface {
 // A Query asks a Retriever about one project.
 type Query struct {
 	Dir  string // the project, as an absolute path
-	Text string // the task, and for a step its goal too
+	Text string // the task, with what its branch has changed, and for a step its goal too
 	// Purpose is empty for the briefing that every role gets. Otherwise it is the kind of the step
 	// that is about to run, or "review".
 	Purpose   string

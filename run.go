@@ -379,9 +379,13 @@ func (r *Run) Approve(ctx context.Context, plan string) error {
 		return fmt.Errorf("the correction has %d bytes, and the limit is %d", len(correction), maxPrompt)
 	default:
 		r.Note(prompts.Render("corrected", correction))
+		r.done.Corrected = true
 		return &Correction{correction}
 	}
 }
+
+// Corrected reports whether the Approver has corrected a plan, be that before the run was resumed.
+func (r *Run) Corrected() bool { return r.done.Corrected }
 
 // Replan is [Run.Plan] in place of the steps that have not begun. Once one has, the rest of the first plan stays too.
 func (r *Run) Replan(steps ...Step) error {

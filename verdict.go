@@ -1,7 +1,6 @@
 package assay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/assay/assay/internal/clip"
 	"github.com/assay/assay/snapshot"
 	"github.com/assay/assay/verify"
-	"github.com/assay/assay/verify/sandbox"
 )
 
 // A judgement is a verdict, with the marks by which to tell that it still holds.
@@ -83,47 +81,59 @@ func (r *Run) changedByStages(ctx context.Context) []string {
 	return r.job.dir.ChangedPaths(context.WithoutCancel(ctx))
 }
 
-// KeepContract returns the stage that adds the files of a contract that is met to the project, as tests of its own. Put it
-// last, since the workers could read them from then on. The project is judged again with them, and they are removed, with a
-// warning, if that ends worse.
-func KeepContract() Stage { return builtin(stageKeep, keepContract) }
+// KeepContract returns the stage that calls [Run.KeepContract]. Put it last, since the workers could read the tests from then on.
+func KeepContract() Stage {
+	return builtin(stageKeep, func(ctx context.Context, run *Run) error { return run.KeepContract(ctx) })
+}
 
-func keepContract(ctx context.Context, run *Run) error {
-	ws := run.Workspace()
+// KeepContract adds the files of a contract that is met to the project, as tests of its own. The project is judged again with
+// them, and they are removed, with a warning, if that ends worse. A file that the change has already, with the same content, stays.
+func (r *Run) KeepContract(ctx context.Context) error {
 	without := func(why string) error {
-		run.Emit(Event{Kind: EventWarning, Text: "no tests from the task are added to the project, since " + why})
-		return nil
+		r.job.events.warning("no tests from the task are added to the project, since " + why)
+		return r.takeOutContract(ctx)
 	}
-	_, checks := run.Checks()
-	if checks.Contract == nil {
+	if r.job.checks.Contract == nil {
 		return without("there is no contract")
 	}
-	files := checks.Contract.Files
-	if err := removeFiles(ctx, ws, files); err != nil { // an attempt that was cut short may have left them
+	if err := r.takeOutContract(ctx); err != nil { // an attempt that was cut short may have left some of it
 		return err
 	}
-	before, err := run.Verdict(ctx)
+	before, err := r.Verdict(ctx)
 	if err != nil {
 		return err
 	}
 	if before.Contract == nil || !before.Contract.Met {
 		return without("the contract is not met")
 	}
-	names := slices.Sorted(maps.Keys(files))
-	run.Emit(Event{Text: "Adding the tests from the task: " + clip.List(names, maxListed)})
+	files := r.job.checks.Contract.Files
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), r.hasContractFile)
 	for _, name := range names {
-		if _, err := fs.Lstat(ws.FS(), path.Clean(name)); err == nil {
-			return cmp.Or(removeFiles(ctx, ws, files), without("the project now has its own "+name))
-		}
-		if err := ws.WriteFile(ctx, name, []byte(files[name])); err != nil {
-			return cmp.Or(context.Cause(ctx), removeFiles(ctx, ws, files), without(name+" cannot be written: "+err.Error()))
+		if _, err := fs.Lstat(r.Workspace().FS(), path.Clean(name)); err == nil {
+			return without("the project now has its own " + name)
 		}
 	}
-	after, err := run.Verdict(ctx)
-	if err != nil || !isWorse(after, before) {
+	r.done.Keeping = names
+	if err := r.save(ctx); err != nil || len(names) == 0 {
 		return err
 	}
-	return cmp.Or(removeFiles(ctx, ws, files), without("the verdict is worse with them: "+after.Reason))
+	r.job.events.progress("Adding the tests from the task: " + clip.List(names, maxListed))
+	for _, name := range names {
+		if err := r.Workspace().WriteFile(ctx, name, []byte(files[name])); err != nil {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			return without(name + " cannot be written: " + err.Error())
+		}
+	}
+	switch after, err := r.Verdict(ctx); {
+	case err != nil:
+		return err
+	case isWorse(after, before):
+		return without("the verdict is worse with them: " + after.Reason)
+	}
+	r.done.Keeping = nil
+	return nil
 }
 
 // isWorse bears the gap self_tested, which tests that come with a change always risk.
@@ -132,15 +142,22 @@ func isWorse(after, before *verify.Report) bool {
 	return after.Verdict < before.Verdict || slices.ContainsFunc(after.Gaps, isNew)
 }
 
-// removeFiles removes those of the files that are in the project with just that content.
-func removeFiles(ctx context.Context, ws *sandbox.Workspace, files map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if content, err := fs.ReadFile(ws.FS(), path.Clean(name)); err == nil && string(content) == files[name] {
-			if err := ws.Remove(ctx, name); err != nil {
+// hasContractFile reports whether the project has a file of the contract, with just that content.
+func (r *Run) hasContractFile(name string) bool {
+	content, err := fs.ReadFile(r.Workspace().FS(), path.Clean(name))
+	return err == nil && string(content) == r.job.checks.Contract.Files[name]
+}
+
+// takeOutContract removes the files that [Run.KeepContract] has added on trial, unless someone has changed them since.
+func (r *Run) takeOutContract(ctx context.Context) error {
+	for _, name := range r.done.Keeping {
+		if r.hasContractFile(name) {
+			if err := r.Workspace().Remove(ctx, name); err != nil {
 				return err
 			}
 		}
 	}
+	r.done.Keeping = nil
 	return nil
 }
 

@@ -28,11 +28,12 @@ func (c *corrector) Approve(_ context.Context, proposal sandbox.Proposal) (sandb
 
 func codeStep(goal string) scripted.Args { return scripted.Args{"kind": "code", "goal": goal} }
 
+func wanting(word string) scripted.Reply {
+	return scripted.Call("submit_contract", scripted.Args{"command": "sh c.sh", "files": []scripted.Args{{"path": "c.sh", "content": "grep -qx " + word + " greeting.txt"}}})
+}
+
 func TestACorrectionReplacesThePlanAndMendsTheContract(t *testing.T) {
 	t.Parallel()
-	wanting := func(word string) scripted.Reply {
-		return scripted.Call("submit_contract", scripted.Args{"command": "sh c.sh", "files": []scripted.Args{{"path": "c.sh", "content": "grep -qx " + word + " greeting.txt"}}})
-	}
 	user := &corrector{times: 1}
 	tr := newTrial(t, assay.WithApprover(user))
 	tr.task.Accept = nil
@@ -65,6 +66,23 @@ func TestACorrectedPlanIsTheOneThatResumes(t *testing.T) {
 	steps := tr.run(scripted.New(fix())).Steps
 	require.Len(t, steps, 2)
 	assert.Equal(t, "New. Last.", steps[0].Goal+" "+steps[1].Goal)
+}
+
+func TestACorrectionFromBeforeAnInterruptionStillMendsTheContract(t *testing.T) {
+	t.Parallel()
+	user := &corrector{times: 1}
+	tr := newTrial(t, assay.WithApprover(user))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	tr.task.ID, tr.task.Accept = "corrected", nil
+	tr.task.OnEvent = func(event assay.Event) {
+		if event.Kind == assay.EventPlanned && len(user.plans) > 0 {
+			cancel()
+		}
+	}
+	_, err := tr.try(ctx, scripted.New(wanting("hallo"), plan(codeStep("Write hallo.")), plan(codeStep("Write hello."))))
+	require.ErrorIs(t, err, context.Canceled)
+	assert.True(t, tr.run(scripted.New(wanting("hello"), fix())).Contract.Met)
 }
 
 func TestWithNoPlannerTheWorkerGetsTheCorrection(t *testing.T) {

@@ -2,6 +2,7 @@ package test_test
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -84,6 +85,38 @@ func TestAContractIsNotKeptIfThatWouldDoHarm(t *testing.T) {
 	}
 }
 
+func TestAWorkersFileThatIsAlsoTheContractsIsNeverRemoved(t *testing.T) {
+	t.Parallel()
+	for name, command := range map[string]string{"unmet": "false", "worse": "sh check.sh"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			tr := newTrial(t, assay.WithPipeline(assay.DoSteps(), assay.KeepContract()))
+			tr.task.Verify.Contract = &verify.Contract{Files: map[string]string{"__init__.py": "", "check.sh": greeting}, Command: command}
+			tr.task.Accept = append(tr.task.Accept, "test ! -e check.sh")
+			result := tr.run(scripted.New(fix(), shell("touch __init__.py")))
+			assert.Equal(t, []string{"__init__.py", "greeting.txt"}, workdir.Paths(result.Files))
+		})
+	}
+}
+
+func TestAContractThatWasLeftByAnInterruptionIsStillTakenOut(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, assay.WithPipeline(assay.DoSteps(), assay.KeepContract()))
+	tr.task.Verify.Contract = &verify.Contract{Files: map[string]string{"check.sh": greeting}, Command: "sh check.sh"}
+	tr.task.ID, tr.task.Accept = "keep", append(tr.task.Accept, "test ! -e check.sh")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	tr.task.OnEvent = func(assay.Event) {
+		if _, err := os.Stat(filepath.Join(tr.task.Dir, "check.sh")); err == nil {
+			cancel()
+		}
+	}
+	_, err := tr.try(ctx, scripted.New(fix()))
+	require.ErrorIs(t, err, context.Canceled)
+	require.FileExists(t, filepath.Join(tr.task.Dir, "check.sh"))
+	assert.Equal(t, []string{"greeting.txt"}, workdir.Paths(tr.run(scripted.New()).Files))
+}
+
 // onBranch returns a trial whose project has parted from main, which has moved on since.
 func onBranch(t *testing.T) *trial {
 	t.Helper()
@@ -114,6 +147,24 @@ func TestEveryRoleIsToldWhatChangedSinceTheBase(t *testing.T) {
 	assert.Contains(t, ended[2].ToolResult.Text, `no commit "--output=x"`)
 }
 
+func TestRetrievalStartsFromTheLinesThatABranchChanged(t *testing.T) {
+	t.Parallel()
+	var queries []assay.Query
+	tr := newTrial(t, assay.WithRetriever(retrieverFunc(func(query assay.Query) []assay.Hit {
+		queries = append(queries, query)
+		return nil
+	})))
+	testkit.Shell(t, tr.task.Dir, "seq 20 > n.txt; echo x > gone.txt; "+testkit.Commit+`
+		seq 20 | sed '3s/$/x/;9,10s/$/x/;16d' > n.txt; rm gone.txt`)
+	tr.task.Base = "HEAD"
+	tr.run(scripted.New(fix()))
+	require.Len(t, queries, 3)
+	for _, query := range queries {
+		assert.Contains(t, query.Text, tr.task.Prompt+"\nn.txt:3-3\nn.txt:9-10\nn.txt:15-15\ngone.txt\nn.txt")
+		assert.LessOrEqual(t, query.MaxTokens, 1000)
+	}
+}
+
 func TestARunInACopyKeepsItsFirstBase(t *testing.T) {
 	t.Parallel()
 	tr := onBranch(t)
@@ -124,6 +175,23 @@ func TestARunInACopyKeepsItsFirstBase(t *testing.T) {
 	model := scripted.New(fix())
 	tr.run(model)
 	assert.Contains(t, heard(t, model, "write_file"), "- A river.txt\n")
+}
+
+func TestAResumedRunDoesNotPassOffItsWorkAsTheBranchs(t *testing.T) {
+	t.Parallel()
+	tr := onBranch(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	tr.task.OnEvent = func(event assay.Event) {
+		if event.Kind == assay.EventStepEnded {
+			cancel()
+		}
+	}
+	_, err := tr.try(ctx, scripted.New(fix()))
+	require.ErrorIs(t, err, context.Canceled)
+	model := scripted.New()
+	tr.run(model)
+	assert.Contains(t, heard(t, model, "submit_review"), "but for the work on the task so far in greeting.txt.")
 }
 
 func TestABaseThatIsNoneStartsNoRun(t *testing.T) {

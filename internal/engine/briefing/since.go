@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/assay/assay/internal/git/gitread"
 	"github.com/assay/assay/internal/trusted"
@@ -16,6 +17,7 @@ import (
 const (
 	maxCommits      = 20
 	maxChangedFiles = 200
+	maxPlaces       = 50
 	maxPatch        = 12_000
 )
 
@@ -24,6 +26,16 @@ type Branch struct {
 	gitread.Changes
 	Base      string // a hash
 	MoreFiles int    // that are not listed
+	Own       string // names the files that a resumed run has changed itself
+}
+
+// Subjects returns the changed lines, and then the changed files, as a text to retrieve by.
+func (b *Branch) Subjects() string {
+	subjects := slices.Clone(b.Places)
+	for _, file := range b.Files {
+		subjects = append(subjects, file.Path)
+	}
+	return strings.Join(subjects, "\n")
 }
 
 // Since sums up what has changed since a commit, for a model with a window of so many bytes. It has all of the patch, or none.
@@ -39,6 +51,7 @@ func Since(ctx context.Context, ws *sandbox.Workspace, hash string, window int) 
 	listed := min(len(files), maxChangedFiles)
 	branch := &Branch{Base: hash, MoreFiles: len(files) - listed}
 	branch.Commits, branch.Files = changes.Commits[:min(len(changes.Commits), maxCommits)], files[:listed]
+	branch.Places = changes.Places[:min(len(changes.Places), maxPlaces)]
 	if len(changes.Patch) <= min(maxPatch, window/8) {
 		branch.Patch = changes.Patch
 	}

@@ -3,9 +3,11 @@ package gitread
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/assay/assay/internal/clip"
+	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/verify/sandbox"
 )
 
@@ -30,7 +32,8 @@ func Fork(ctx context.Context, ws *sandbox.Workspace, base, head string) (string
 type Changes struct {
 	Commits []string // the short hash and the subject of the latest, newest first
 	Files   []ChangedFile
-	Patch   string // of the tracked files; empty if it is too large to read
+	Patch   string   // of the tracked files; empty if it is too large to read
+	Places  []string // where the patch changes a file that still exists, as path:first-last
 }
 
 // A ChangedFile has git's letter for what became of it: A, M, D or T, and ? for one that is not tracked.
@@ -75,7 +78,29 @@ func Since(ctx context.Context, ws *sandbox.Workspace, hash string) (*Changes, e
 		changes.Files = append(changes.Files, ChangedFile{"?", name})
 	}
 	changes.Patch, _ = ask(ctx, "", patchOf("diff", hash)...) // the names do without it
+	bare, _ := ask(ctx, "", patchOf("diff", "--unified=0", "--inter-hunk-context=0", hash)...)
+	changes.Places = placesIn(bare)
 	return changes, ctx.Err()
+}
+
+var hunkHeader = lazy.Regexp(`^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
+
+// placesIn reads a patch that has no context. Lines that are only removed count at the line before them.
+func placesIn(patch string) (places []string) {
+	var path string
+	for line := range strings.Lines(patch) {
+		if strings.HasPrefix(line, "diff --git ") {
+			path = ""
+		} else if name, ok := strings.CutPrefix(line, "+++ b/"); ok && path == "" {
+			path = strings.TrimRight(name, "\t\n")
+		} else if numbers := hunkHeader().FindStringSubmatch(line); numbers != nil && path != "" {
+			first, _ := strconv.Atoi(numbers[1])
+			count, _ := strconv.Atoi(numbers[2]) // none stands for one line
+			first = max(first, 1)
+			places = append(places, fmt.Sprintf("%s:%d-%d", path, first, first+max(count, 1)-1))
+		}
+	}
+	return places
 }
 
 func splitAtNULs(text string) []string {
