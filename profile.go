@@ -107,8 +107,11 @@ func (t *team) complete(profile Profile) (Profile, error) {
 	}
 }
 
-// pick returns those of tools that p asks for.
+// pick returns those of tools that p asks for. Whoever may start a command may also read and stop it.
 func (p Profile) pick(tools []Tool) []Tool {
+	if slices.Contains(p.Tools, toolRun) {
+		p.Tools = append(slices.Clip(p.Tools), toolCheckCommand)
+	}
 	return slices.DeleteFunc(tools, func(tool Tool) bool {
 		implied := p.Tools == nil || tool.ReadOnly && slices.Contains(p.Tools, ReadOnlyTools)
 		wanted := slices.Contains(p.Tools, tool.Spec.Name) || implied && !tool.Reserved

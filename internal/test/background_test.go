@@ -74,6 +74,14 @@ func TestAServerLastsForItsStep(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(tr.task.Dir, "farewell"), "it was written between commands, and is still the run's")
 }
 
+func TestAProfileThatMayStartACommandMayStopIt(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, assay.WithPipeline(assay.DoSteps()), assay.WithRole(assay.Profile{Name: assay.Coder, Tools: []string{"write_file", "run_command"}}))
+	model := scripted.New(inBackground("echo up; sleep 600"), scripted.Call("check_command", scripted.Args{"id": 1, "stop": true}))
+	tr.run(model)
+	assert.Contains(t, heard(t, model, "write_file"), "\nstopped")
+}
+
 func TestAServerEndsWithARunThatIsCancelled(t *testing.T) {
 	t.Parallel()
 	tr := newServerTrial(t)
