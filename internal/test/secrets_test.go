@@ -241,6 +241,21 @@ func TestAConversationKeepsSecretsFromItsApproverAndItsRecord(t *testing.T) {
 	assert.Equal(t, verify.Unverified, tr.eventsOf(assay.EventFinished)[0].Result.Verdict, "the patch reads the same, but the files have changed")
 }
 
+func TestAPatchFromGitShowsNoValueThatASecretFileOnceHad(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, assay.WithPipeline(assay.DoSteps()))
+	testkit.Write(t, tr.task.Dir, testkit.Files{".env": dotenv, "für mich/prod.env": dotenv, "my notes/old.env": dotenv})
+	testkit.Shell(t, tr.task.Dir, testkit.Commit+`; git tag start
+		git rm -q '*/*.env'; echo PORT=80 > .env; echo Danube > river.txt; git add -A; git commit -qm Rotate; git rev-parse HEAD > .git/hash`)
+	tr.task.Base = "start"
+	model := scripted.New(scripted.Call("git_diff", scripted.Args{"base": "start"}),
+		scripted.Call("git_log", scripted.Args{"commit": strings.TrimSpace(tr.read(".git/hash"))}))
+	tr.run(model)
+	told := heard(t, model, "write_file")
+	assert.NotContains(t, told, madeUpPassword)
+	assert.Equal(t, 3, strings.Count(told, "+Danube"), "the briefing and both tools show the other files")
+}
+
 func TestQuestionsAndReviewsKeepSecrets(t *testing.T) {
 	t.Parallel()
 	tr := withDotenv(t)

@@ -63,8 +63,7 @@ func GitDiff(ctx context.Context, ws *sandbox.Workspace, in GitDiffArgs) (string
 	} else if _, err := askGit(ctx, ws, "rev-parse", "--verify", base); err != nil {
 		base = "--cached" // nothing is committed yet
 	}
-	output, err := askGit(ctx, ws, "--literal-pathspecs", "diff", "--no-color", "--no-ext-diff", "--no-textconv",
-		"--submodule=short", ownFilesOnly, "--relative", base, "--", name)
+	output, err := gitread.Patch(ctx, ws, base, name)
 	if err != nil {
 		return "", err
 	}

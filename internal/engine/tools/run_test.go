@@ -63,7 +63,7 @@ func TestGitStatusAndDiff(t *testing.T) {
 	assert.Regexp(t, `^diff --git a/é's[^+]*\+\+\+[^+]*\+1 @@\n-one\n\+unstaged$`, answer(p, tools.GitDiff, tools.GitDiffArgs{Path: "é's *"}))
 
 	p.shell("seq 100000 > a")
-	assert.Contains(t, answer(p, tools.GitDiff, tools.GitDiffArgs{}), "bytes of output cut")
+	assert.Contains(t, answer(p, tools.GitDiff, tools.GitDiffArgs{}), "bytes left out")
 }
 
 func TestGitToolsStartNothingThatARepositoryConfigures(t *testing.T) {

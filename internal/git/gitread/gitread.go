@@ -54,7 +54,13 @@ func Diff(ctx context.Context, ws *sandbox.Workspace, hash string) (string, erro
 	return askGit(ctx, ws, patchOf("diff", "--merge-base", hash)...)
 }
 
-// Show returns the full hash of a commit, and its author, date, message and patch.
+// Patch returns, for a model, how the tracked files at a path differ from a commit. For "--cached" it is what is staged.
+func Patch(ctx context.Context, ws *sandbox.Workspace, commit, path string) (string, error) {
+	text, err := askGit(ctx, ws, slices.Concat([]string{"--literal-pathspecs"}, patchOf("diff", commit), []string{path})...)
+	return clip.Middle(strings.TrimSuffix(withoutSecrets(text), "\n"), maxShown), err
+}
+
+// Show returns the full hash of a commit, and its author, date, message and patch, without the lines of secret files.
 func Show(ctx context.Context, ws *sandbox.Workspace, prefix string) (hash, text string, err error) {
 	if !IsHash(prefix) {
 		return "", "", fmt.Errorf("name a commit by at least %d digits of its hash", minHash)
@@ -63,7 +69,7 @@ func Show(ctx context.Context, ws *sandbox.Workspace, prefix string) (hash, text
 		return "", "", err
 	}
 	text, err = askGit(ctx, ws, patchOf("show", "--no-show-signature", "--format=%H%n%an, %as%n%n%B", hash)...)
-	return hash, text, err
+	return hash, withoutSecrets(text), err
 }
 
 // LogArgs are the arguments of [Log].

@@ -32,7 +32,7 @@ func Fork(ctx context.Context, ws *sandbox.Workspace, base, head string) (string
 type Changes struct {
 	Commits []string // the short hash and the subject of the latest, newest first
 	Files   []ChangedFile
-	Patch   string   // of the tracked files; empty if it is too large to read
+	Patch   string   // of the tracked files, without the lines of secret ones; empty if it is too large to read
 	Places  []string // where the patch changes a file that still exists, as path:first-last
 }
 
@@ -77,9 +77,9 @@ func Since(ctx context.Context, ws *sandbox.Workspace, hash string) (*Changes, e
 	for _, name := range splitAtNULs(untracked) {
 		changes.Files = append(changes.Files, ChangedFile{"?", name})
 	}
-	changes.Patch, _ = ask(ctx, "", patchOf("diff", hash)...) // the names do without it
+	patch, _ := ask(ctx, "", patchOf("diff", hash)...) // the names do without it
 	bare, _ := ask(ctx, "", patchOf("diff", "--unified=0", "--inter-hunk-context=0", hash)...)
-	changes.Places = placesIn(bare)
+	changes.Patch, changes.Places = withoutSecrets(patch), placesIn(withoutSecrets(bare))
 	return changes, ctx.Err()
 }
 
