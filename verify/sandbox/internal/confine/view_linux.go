@@ -64,7 +64,9 @@ func newView(spec Spec, overlays bool) (*view, error) {
 // showProjectAgain leaves the objects of the covered repository in sight, since a copy borrows them.
 func (v *view) showProjectAgain() {
 	project, at := v.spec.Project, v.spec.AlsoAt
-	hasOwnRule := func(m mount) bool { return m.path != at && holds(at, m.path) || m.path != project && holds(project, m.path) }
+	hasOwnRule := func(m mount) bool {
+		return m.path != at && holds(at, m.path) || m.path != project && holds(project, m.path)
+	}
 	if at == "" || holds(at, project) || v.around(project).how != writable || v.around(at).how != readOnly || slices.ContainsFunc(v.mounts, hasOwnRule) {
 		return
 	}
