@@ -247,10 +247,7 @@ func (e *ExternalAgent) widen(policy sandbox.Policy) sandbox.Policy {
 
 // ask starts the external agent afresh, so it is told all that has happened.
 func (e *ExternalAgent) ask(ctx context.Context, j *job, prompt string) (string, error) {
-	parts := []string{j.notes.briefing}
-	for _, entry := range j.notes.journal {
-		parts = append(parts, entry.text)
-	}
+	parts := append([]string{j.notes.briefing}, j.notes.since(0, nil)...)
 	parts = append(parts, prompts.Render("external", clip.List(j.dir.ChangedPaths(ctx), maxRecapPaths)), prompt)
 	ws, err := j.dir.WorkspaceFor(e.Command, e.widen)
 	if err != nil {

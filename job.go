@@ -63,10 +63,12 @@ type job struct {
 // notes are what the models are told beside their prompts.
 type notes struct {
 	briefing   string             // what every session starts with
-	essentials string             // the briefing without what was retrieved, and without a branch's diff
+	unaided    string             // the briefing without what was retrieved
+	essentials string             // that, and without a branch's diff
 	subject    string             // what is retrieved by: the task, and what its branch has changed
 	retrieved  []briefing.Excerpt // all that some prompt has had
 	journal    []journalEntry     // what has happened since
+	outdated   int                // the hits among so many of its entries are of code that may have changed
 }
 
 // A journalEntry is news for every session but the one that it came from.
@@ -78,6 +80,21 @@ type journalEntry struct {
 // add has sessions told of text when they are next asked for something.
 func (n *notes) add(text string, knownTo *session) {
 	n.journal = append(n.journal, journalEntry{text: text, knownTo: knownTo})
+}
+
+// outdateHits has no session told of those that were retrieved so far.
+func (n *notes) outdateHits() { n.briefing, n.outdated = n.unaided, len(n.journal) }
+
+// since returns the journal's texts from an entry on, for a session or for nil.
+func (n *notes) since(first int, reader *session) (texts []string) {
+	heading, _, _ := strings.Cut(prompts.Render("hits", []briefing.Excerpt{{}}), "\n") // a ledger has only the texts
+	for i, entry := range n.journal[first:] {
+		isOutdated := first+i < n.outdated && strings.HasPrefix(entry.text, heading)
+		if !isOutdated && (reader == nil || entry.knownTo != reader) {
+			texts = append(texts, entry.text)
+		}
+	}
+	return texts
 }
 
 // A runKind says which entry point a job came by. An ID stays with its first.
@@ -317,6 +334,7 @@ func (j *job) brief(ctx context.Context) error {
 	if patch != "" {
 		content.Branch.Patch, tokens = patch, tokens/diffShare
 	}
+	j.notes.unaided = prompts.Render("briefing", content)
 	content.Hits = j.retrieve(ctx, "", j.notes.subject, tokens)
 	j.notes.briefing = prompts.Render("briefing", content)
 	return nil

@@ -256,8 +256,12 @@ func (r *Run) Emit(event Event) {
 // Note tells text to every model with its next prompt, also after the run is resumed.
 func (r *Run) Note(text string) { r.job.notes.add(text, nil) }
 
-// Retrieve notes what the [Retriever] finds for the task and for about. The purpose is that of [Query].
+// Retrieve notes what the [Retriever] finds for the task and for about. The purpose is that of [Query]. After one for
+// "review", no model is given the earlier hits any more, since the code has changed.
 func (r *Run) Retrieve(ctx context.Context, purpose, about string) {
+	if purpose == "review" {
+		r.job.notes.outdateHits()
+	}
 	r.job.noteRelevant(ctx, purpose, about)
 }
 

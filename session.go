@@ -86,11 +86,7 @@ func (s *session) ask(ctx context.Context, prompt string, images []providers.Ima
 		s.briefed = true
 		parts, images = []string{s.job.notes.briefing}, slices.Concat(s.job.task.Images, images)
 	}
-	for _, entry := range s.job.notes.journal[s.told:] {
-		if entry.knownTo != s {
-			parts = append(parts, entry.text)
-		}
-	}
+	parts = append(parts, s.job.notes.since(s.told, s)...)
 	s.told, s.asked = len(s.job.notes.journal), prompt
 	account, err := s.send(ctx, parts, prompt, images)
 	if !refusesTools(err) || s.chat.Transcribe != nil {

@@ -181,6 +181,15 @@ func TestRetrievalStopsWhereScoresFallOff(t *testing.T) {
 	assert.Empty(t, retrieve(assay.Query{Text: "translate the manual"}))
 }
 
+func TestManyShortSymbolsThatScoreAlikeAreNotAllSent(t *testing.T) {
+	t.Parallel()
+	var code strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&code, "def variant%d():\n    round(refund, total)\n\n", i)
+	}
+	assert.Len(t, retriever(t, files{"a.py": code.String()})(assay.Query{Text: "the total refund is wrong when rounded"}), 6)
+}
+
 func TestTheContextKeepsToItsBudget(t *testing.T) {
 	t.Parallel()
 	content, places := files{}, ""

@@ -254,6 +254,11 @@ func TestAPatchFromGitShowsNoValueThatASecretFileOnceHad(t *testing.T) {
 	told := heard(t, model, "write_file")
 	assert.NotContains(t, told, madeUpPassword)
 	assert.Equal(t, 3, strings.Count(told, "+Danube"), "the briefing and both tools show the other files")
+
+	answerer := scripted.New(claiming())
+	answerTo(t, assay.Question{Dir: tr.task.Dir, Text: "What changed?", Base: "start"}, answerer)
+	assert.Contains(t, heard(t, answerer, "submit_answer"), "Danube")
+	assert.NotContains(t, heard(t, answerer, "submit_answer"), madeUpPassword)
 }
 
 func TestQuestionsAndReviewsKeepSecrets(t *testing.T) {

@@ -113,9 +113,10 @@ func TestNoLineIsRetrievedTwiceEvenAfterAResume(t *testing.T) {
 	_, err := tr.try(ctx, first)
 	require.ErrorIs(t, err, context.Canceled)
 	tr.run(second)
-	for _, told := range []string{heard(t, first, "write_file"), heard(t, second, "write_file"), heard(t, second, "submit_review")} {
+	for _, told := range []string{heard(t, first, "write_file"), heard(t, second, "write_file")} {
 		for _, line := range []string{"Think of rivers.", "Nile", "Rhine", "Volga"} {
 			assert.Equal(t, 1, strings.Count(told, line), line)
 		}
 	}
+	assert.NotRegexp(t, "Nile|Volga", heard(t, second, "submit_review"), "those are from before the change")
 }

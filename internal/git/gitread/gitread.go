@@ -49,9 +49,10 @@ func Through(ws *sandbox.Workspace, env ...string) git.Ask {
 	}
 }
 
-// Diff returns how the tracked files differ from the last commit that HEAD shares with the commit hash.
+// Diff returns how the tracked files differ from the last commit that HEAD shares with the commit hash, without the lines of secret files.
 func Diff(ctx context.Context, ws *sandbox.Workspace, hash string) (string, error) {
-	return askGit(ctx, ws, patchOf("diff", "--merge-base", hash)...)
+	patch, err := askGit(ctx, ws, patchOf("diff", "--merge-base", hash)...)
+	return withoutSecrets(patch), err
 }
 
 // Patch returns, for a model, how the tracked files at a path differ from a commit. For "--cached" it is what is staged.

@@ -20,6 +20,8 @@ const (
 	meritEvidence = 2.0
 	// leastChance is what a window of windowBytes needs.
 	leastChance = 0.01
+	// maxLikelySymbols ends a list of short symbols that score alike, which says that none stands out.
+	maxLikelySymbols = 6
 )
 
 // A window is a part of a lead's lines.
@@ -41,7 +43,7 @@ func (b *builder) addLikely(leads []rank.Lead, bytes int) {
 	for i, w := range b.windows(leads, bodies) {
 		lead := leads[w.lead]
 		path := b.Files[lead.File].Path
-		if w.lines = b.unseen(path, w.lines); len(w.lines) == 0 {
+		if w.lines = b.unseen(path, w.lines); len(w.lines) == 0 || len(chosen[w.lead]) == 0 && len(order) == maxLikelySymbols {
 			continue
 		}
 		size := cost(w.lines) + len(path) + headingBytes
