@@ -55,6 +55,7 @@ type harness struct {
 	stoppedRecording           bool         // a test has failed with that
 
 	clock     clock
+	mayExtend bool     // the host has set no limit on a check
 	firstRuns cost     // of the checks that have run once so far
 	known     []string // how those ended, for a verdict that is cut short
 
@@ -68,6 +69,7 @@ func openHarness(ctx context.Context, base Base, dir string, opts Options) (*har
 	if base == (Base{}) {
 		return nil, fmt.Errorf("%w: name a snapshot or a revision", ErrNoBase)
 	}
+	mayExtend := opts.CheckTimeout == 0
 	opts.CheckTimeout = cmp.Or(opts.CheckTimeout, defaultCheckTimeout)
 	opts.MaxSabotage = cmp.Or(opts.MaxSabotage, defaultMaxSabotage)
 	dir, err := walk.Root(dir)
@@ -78,7 +80,7 @@ func openHarness(ctx context.Context, base Base, dir string, opts Options) (*har
 	if err != nil {
 		return nil, err
 	}
-	h := &harness{opts: opts, dir: dir, changed: dir, stateDir: store.Dir(), base: base.snapshot, shared: base.shared}
+	h := &harness{opts: opts, dir: dir, changed: dir, stateDir: store.Dir(), base: base.snapshot, shared: base.shared, mayExtend: mayExtend}
 	h.clock = clock{start: time.Now(), given: opts.TimeLimit}
 	if h.shared != nil {
 		h.dir = h.base.Dir

@@ -51,7 +51,7 @@ type Options struct {
 	// Runners adds test runners to the built-in ones.
 	Runners []Runner
 
-	// CheckTimeout limits each run of a check. The default is 10 minutes.
+	// CheckTimeout limits each run of a check. The default is 10 minutes, and up to an hour for a suite whose tests keep ending.
 	CheckTimeout time.Duration
 	// MaxSabotage limits how many faults are put into the code, one at a time, to see whether a test notices.
 	// The default is 200.

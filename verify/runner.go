@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/assay/assay/internal/clip"
@@ -158,46 +157,18 @@ func (b builtInRunners) run(ctx context.Context, c *check) (runners.Recording, s
 		}
 		hooks = append(hooks, plan)
 	}
-	defer h.countTests()()
+	progress := h.followTests()
+	defer progress.stop()
 	exit, err := h.workspace.Run(ctx, sandbox.Command{
 		Script: runners.Hooked(h.inCopy(c.suite.Command)), Dir: c.suite.Dir, Env: hooks, Purpose: sandbox.Check, Timeout: c.timeout,
-		OnEnd: func(processorTime time.Duration) { h.clock.used += processorTime },
+		Extend: func() bool { return h.mayExtend && c.timeout == defaultCheckTimeout && progress.deservesMore() },
+		OnEnd:  func(processorTime time.Duration) { h.clock.used += processorTime },
 	})
 	if err != nil {
 		return runners.Recording{}, sandbox.Exit{}, err
 	}
 	recording, err := h.recorder.Finish()
 	return recording, exit, err
-}
-
-// progressEvery is how often a long run says how far it is.
-const progressEvery = 5 * time.Second
-
-// countTests reports how many tests are done, until stop is called.
-func (h *harness) countTests() (stop func()) {
-	if h.opts.OnProgress == nil {
-		return func() {}
-	}
-	ticker, ended := time.NewTicker(progressEvery), make(chan struct{})
-	var counting sync.WaitGroup
-	counting.Go(func() {
-		for shown := 0; ; {
-			select {
-			case <-ended:
-				return
-			case <-ticker.C:
-				if done := h.recorder.Done(); done > shown {
-					h.opts.OnProgress(clip.Count(done, "test") + " done")
-					shown = done
-				}
-			}
-		}
-	})
-	return func() {
-		ticker.Stop()
-		close(ended)
-		counting.Wait()
-	}
 }
 
 // hostRunner is a host's Runner. It has no name, and no row in the table.

@@ -53,6 +53,8 @@ type Command struct {
 	Sealed bool
 	// Timeout is [DefaultTimeout] if zero.
 	Timeout time.Duration
+	// Extend, if set, is asked at the timeout whether the command may have as long again. An [Executor] need not ask.
+	Extend func() bool
 	// Output, if set, also receives all of stdout and stderr as it comes. It must not block.
 	Output io.Writer
 	// OnEnd, if set, is told the processor time of the script and all that it waited for. An [Executor] that cannot tell does not call it.

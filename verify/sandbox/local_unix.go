@@ -187,7 +187,11 @@ func (j job) supervise(ctx context.Context, shell *exec.Cmd, cmd Command) (exit 
 		}
 		return false
 	}
-	if exit.TimedOut = outlasts(cmd.Timeout); exit.TimedOut {
+	exit.TimedOut = outlasts(cmd.Timeout)
+	for exit.TimedOut && cmd.Extend != nil && cmd.Extend() {
+		exit.TimedOut = outlasts(cmd.Timeout)
+	}
+	if exit.TimedOut {
 		j.Warn(j.wrapped)
 		outlasts(termGrace)
 	} else if err != nil && cmd.background {

@@ -238,3 +238,15 @@ func TestEnvironmentKeepsToolchainsAndNoSecret(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "\n", exit.Output)
 }
+
+func TestACommandGetsItsTimeAgainWhileThatIsGranted(t *testing.T) {
+	t.Parallel()
+	testkit.NeedConfinement(t, sandbox.Available())
+	asked := 0
+	exit, err := open(t, t.TempDir(), sandbox.Options{}).Run(t.Context(), sandbox.Command{
+		Script: "sleep 600", Timeout: 10 * time.Millisecond, Extend: func() bool { asked++; return asked < 3 },
+	})
+	require.NoError(t, err)
+	assert.True(t, exit.TimedOut)
+	assert.Equal(t, 3, asked)
+}

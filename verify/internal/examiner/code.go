@@ -33,6 +33,9 @@ func searched(content []byte) []byte {
 // importing the framework there.
 func (e *Examiner) isTestCode(f syntax.File) bool {
 	f.Before, f.After = searched(f.Before), searched(f.After)
+	if e.isFrameworkItself(f.Path) {
+		return false
+	}
 	if f.Before == nil {
 		isPlugin := pytestHook().Match(f.After) && !holdsTests(f.Path, f.After) // the settings that could load it are put back
 		return looksLikeTests(f.Path, f.After) && !isPlugin || isSurelyTest(f.Path) || IsTest(f.Path) && !e.isUnderTest(f.Path, f.After)

@@ -38,6 +38,10 @@ func TestWhatBelongsToTheExaminer(t *testing.T) {
 		"src/cases.cc":        {"#include <gtest/gtest.h>\nTEST_F(Fee, Caps) { EXPECT_EQ(1, 1); }\n", true, 1},
 		"src/fee.cc":          {"#include <gtest/gtest_prod.h>\nint fee() { assert(1); }\n", false, 0},
 
+		"src/_pytest/__init__.py":   {"", false, 0},
+		"src/_pytest/_code/code.py": {"import _pytest\n\ndef show(e):\n    assert e\n", false, 0},
+		"hypothesis/helpers.py":     {"import hypothesis\n\ndef same(a, b):\n    assert a == b\n", true, 0},
+
 		"benches/speed.rs":    {"#[bench]\nfn fee(b: &mut Bencher) {}\n", true, 0},
 		"src/lib.rs":          {"pub mod benches;\n", false, 0},
 		"src/benches/mod.rs":  {"pub mod park;\n", false, 0},

@@ -5,9 +5,12 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/assay/assay/internal/lang"
 	"github.com/assay/assay/internal/lazy"
 	"github.com/assay/assay/internal/syntax"
+	"github.com/assay/assay/internal/wordlist"
 )
 
 var (
@@ -27,6 +30,16 @@ func (e *Examiner) isLoadedByRunner(name string) bool {
 		}
 	}
 	return runnerHook().MatchString(name)
+}
+
+// isFrameworkItself recognises the source of a project that is one of Python's test frameworks, where importing that marks no test.
+func (e *Examiner) isFrameworkItself(name string) bool {
+	top, rest, isInPackage := strings.Cut(strings.TrimPrefix(name, "src/"), "/")
+	if !isInPackage || lang.Of(name) != lang.Python || !wordlist.Among(top, lang.Python.Row().Tests.Frameworks) || isSurelyTest(name) || IsTest(name) {
+		return false
+	}
+	_, err := fs.Stat(e.base, strings.TrimSuffix(name, rest)+"__init__.py")
+	return err == nil
 }
 
 // isLoadedAsPlugin reports whether the tests or their settings have pytest load a file's hooks. Hooks that only an
