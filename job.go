@@ -63,6 +63,7 @@ type job struct {
 // notes are what the models are told beside their prompts.
 type notes struct {
 	briefing   string             // what every session starts with
+	shorter    string             // the briefing with only the first hits, for the roles that prepare the work
 	unaided    string             // the briefing without what was retrieved
 	essentials string             // that, and without a branch's diff
 	subject    string             // what is retrieved by: the task, and what its branch has changed
@@ -83,7 +84,9 @@ func (n *notes) add(text string, knownTo *session) {
 }
 
 // outdateHits has no session told of those that were retrieved so far.
-func (n *notes) outdateHits() { n.briefing, n.outdated = n.unaided, len(n.journal) }
+func (n *notes) outdateHits() {
+	n.briefing, n.shorter, n.outdated = n.unaided, n.unaided, len(n.journal)
+}
 
 // since returns the journal's texts from an entry on, for a session or for nil.
 func (n *notes) since(first int, reader *session) (texts []string) {
@@ -337,7 +340,31 @@ func (j *job) brief(ctx context.Context) error {
 	j.notes.unaided = prompts.Render("briefing", content)
 	content.Hits = j.retrieve(ctx, "", j.notes.subject, tokens)
 	j.notes.briefing = prompts.Render("briefing", content)
+	content.Hits = firstHits(content.Hits)
+	j.notes.shorter = prompts.Render("briefing", content)
 	return nil
+}
+
+// preparerBytes bounds the hits of the contract's writer and the planner, who need the names and not the lines to change.
+const preparerBytes = 1800
+
+// firstHits returns at least one, if there is any.
+func firstHits(hits []briefing.Excerpt) []briefing.Excerpt {
+	size := 0
+	for i, hit := range hits {
+		if size += len(hit.Text); size > preparerBytes && i > 0 {
+			return hits[:i]
+		}
+	}
+	return hits
+}
+
+// briefingFor returns what a session of a role starts with.
+func (n *notes) briefingFor(role string) string {
+	if role == ContractWriter || role == Planner {
+		return cmp.Or(n.shorter, n.briefing)
+	}
+	return n.briefing
 }
 
 // recap returns what survives any shortening of a history: the task, the plan with how far it has got,

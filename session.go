@@ -84,7 +84,7 @@ func (s *session) ask(ctx context.Context, prompt string, images []providers.Ima
 	var parts []string
 	if !s.briefed {
 		s.briefed = true
-		parts, images = []string{s.job.notes.briefing}, slices.Concat(s.job.task.Images, images)
+		parts, images = []string{s.job.notes.briefingFor(s.profile.Name)}, slices.Concat(s.job.task.Images, images)
 	}
 	parts = append(parts, s.job.notes.since(s.told, s)...)
 	s.told, s.asked = len(s.job.notes.journal), prompt

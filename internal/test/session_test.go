@@ -148,6 +148,17 @@ func TestInstructionsAndHitsReachTheModelOnce(t *testing.T) {
 	assert.Contains(t, heard(t, model, "submit_review"), "Advice for <review>")
 }
 
+func TestThoseWhoPrepareTheWorkGetOnlyTheFirstHits(t *testing.T) {
+	t.Parallel()
+	tr, model := newTrial(t, assay.WithRetriever(retriever(func(assay.Query) ([]assay.Hit, error) {
+		return []assay.Hit{{Path: "best.md", Text: strings.Repeat("a", 2000)}, {Path: "next.md", Text: "b"}}, nil
+	}))), scripted.New(fix())
+	tr.run(model)
+	assert.Regexp(t, `(?s)best\.md.*next\.md`, heard(t, model, "write_file"))
+	assert.Contains(t, heard(t, model, "submit_plan"), "best.md")
+	assert.NotContains(t, heard(t, model, "submit_plan"), "next.md")
+}
+
 func TestARetrieverThatFailsCostsOneWarning(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, assay.WithRetriever(retriever(func(assay.Query) ([]assay.Hit, error) { return nil, errors.New("index offline") })))
