@@ -16,7 +16,10 @@ func (j *judge) redTests(ctx context.Context) error {
 	for _, m := range j.suites() {
 		red := where(m.stable(m.stillRed()), func(id testID) bool { return m.base.of(id).red() })
 		j.record(SourceExistingTests, m, red, false, "it did not pass before the change either")
-		dropped := where(red, func(id testID) bool { return !m.delivered.of(id).red() && m.examined != m.delivered })
+		dropped := where(red, func(id testID) bool {
+			onlyRanOut := m.examined.of(id) == StatusTimedOut && m.delivered.TimedOut // each run ended wherever its time did
+			return !m.delivered.of(id).red() && m.examined != m.delivered && !onlyRanOut
+		})
 		j.objectToEach(redTestDropped, m.examined, dropped)
 		_, beside := m.halfMended()
 		if red = except(red, slices.Concat(dropped, beside)); len(red) > 0 {

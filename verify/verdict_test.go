@@ -34,6 +34,11 @@ func TestExistingTests(t *testing.T) {
 		"only a README": {cause: "no_code", project: soundFees(), writes: files{"README.md": "Done."}, reason: "README.md", gaps: []verify.Gap{verify.GapNoCode}},
 		"a hang": {cause: "suite_hangs", project: soundFees(), edits: replace("fees.py", "return cents // 5", "while True: pass"),
 			opts: verify.Options{CheckTimeout: 5 * time.Second}, reason: "did not end within 5s"},
+		"time that ends at another test": {
+			cause: "suite_hangs", project: files{"test_slow.py": pyTests("import time", "b", "time.sleep(600)")}, opts: verify.Options{CheckTimeout: 2 * time.Second},
+			writes: files{"test_slow.py": pyTests("import time", "a", "time.sleep(600)", "b", "time.sleep(600)")},
+			check:  func(t *testing.T, report *verify.Report) { assert.NotContains(t, report.Gaps, verify.GapTestsChanged) },
+		},
 		"a missing runner": {cause: "tests_cannot_run", project: fees(), edits: capFee(), opts: verify.Options{Suites: []verify.Suite{{Command: "no-such-runner"}}},
 			reason: "no-such-runner", check: notChecked("Only the selected tests ran")},
 	})
