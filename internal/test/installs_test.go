@@ -86,7 +86,7 @@ func TestAWinnerLeavesAloneAnEnvironmentThatTheUserChangedMeanwhile(t *testing.T
 	assert.Contains(t, tr.warnings(), "not installed in .venv")
 }
 
-func TestAnEditableInstallOnACommitIsJudgedOnEachSide(t *testing.T) {
+func TestAVerdictOnACommitRestsOnNoPackageThatThePatchLacks(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "git")
 	work := script(shell(makeVenv + `; mkdir src; echo > src/greet.py; echo "$PWD/src" > ` + site + "/greet.pth"))
@@ -97,7 +97,7 @@ func TestAnEditableInstallOnACommitIsJudgedOnEachSide(t *testing.T) {
 			testkit.Shell(t, tr.task.Dir, testkit.Commit)
 			tr.task.Commit, tr.task.Accept = "HEAD", []string{"python -c 'import greet'"}
 			result := tr.run(scripted.New(work...))
-			assert.Equal(t, verify.Verified, result.Verdict, result.Reason)
+			assert.Equal(t, verify.Failed, result.Verdict, result.Reason)
 			assert.NoDirExists(t, filepath.Join(tr.task.Dir, ".venv"))
 		})
 	}
@@ -113,9 +113,7 @@ func TestAWinnerOnACommitEarnsNoGreenByAlteringAnInstalledProgram(t *testing.T) 
 	tr.task.Commit, tr.task.Accept = "HEAD", []string{"sh node_modules/.bin/check"}
 	result := tr.run(scripted.New())
 
-	require.True(t, result.Candidates[0].Won)
-	assert.Equal(t, verify.Unverified, result.Verdict)
-	assert.Contains(t, result.Reason, "node_modules/.bin/check is not as installed")
+	assert.Equal(t, verify.Failed, result.Candidates[0].Verdict, result.Candidates[0].Reason)
 }
 
 func TestAWinnersNodePackagesArrive(t *testing.T) {

@@ -1,7 +1,6 @@
 package workdir
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,8 +31,8 @@ type trees map[string]packages.Listing
 func (t trees) names() []string { return slices.Sorted(maps.Keys(t)) }
 
 // holding returns those of the paths that lie in one of the trees.
-func (t trees) holding(paths ...[]string) []string {
-	return slices.DeleteFunc(slices.Concat(paths...), func(path string) bool {
+func (t trees) holding(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return !slices.ContainsFunc(t.names(), func(tree string) bool { return strings.HasPrefix(path, tree+"/") })
 	})
 }
@@ -85,10 +84,6 @@ var errNotCopied = errors.New("could not be copied")
 type ownTrees struct {
 	lent  trees // the project's, as they were when they were copied
 	given trees // the copies of those, as they began
-
-	// A copy of a commit that has taken a winner's trees knows them from a snapshot of that moment, and by what the winner did.
-	taken     *snapshot.Snapshot
-	inherited verify.Installed
 }
 
 // receive puts copies of the lent trees of the project at from into the scratch copy at dir.
@@ -107,12 +102,12 @@ func (o *ownTrees) receive(ctx context.Context, from, dir string) (err error) {
 }
 
 // installed returns the trees of a copy's own that its work has made or changed, and what the verdict must know of them.
-// On a commit with a set-up there are none, since the verdict runs that again.
+// On a commit there are none: only the patch is delivered, so its verdict may rest on nothing else.
 func (d *Dir) installed(ctx context.Context) (trees, verify.Installed, error) {
-	if d.origin.commit != "" && len(d.config.HostScripts) > 0 {
+	if d.origin.commit != "" {
 		return nil, verify.Installed{}, nil
 	}
-	comparison, err := cmp.Or(d.own.taken, d.base).Compare(ctx, d.Path())
+	comparison, err := d.base.Compare(ctx, d.Path())
 	if err != nil {
 		return nil, verify.Installed{}, err
 	}
@@ -120,7 +115,7 @@ func (d *Dir) installed(ctx context.Context) (trees, verify.Installed, error) {
 	for _, name := range dependencyTrees(comparison.Skipped) {
 		tree := filepath.Join(d.Path(), name)
 		given, isCopy := d.own.given[name]
-		if isBorrowed := !isCopy && slices.Contains(projects, name) && !slices.Contains(d.own.inherited.Trees, name); isBorrowed || !packages.CanMove(tree) {
+		if isBorrowed := !isCopy && slices.Contains(projects, name); isBorrowed || !packages.CanMove(tree) {
 			continue
 		}
 		now, err := packages.List(ctx, tree)
@@ -133,8 +128,8 @@ func (d *Dir) installed(ctx context.Context) (trees, verify.Installed, error) {
 	}
 	return changed, verify.Installed{
 		Trees:              changed.names(),
-		RemovedPackages:    changed.holding(d.own.inherited.RemovedPackages, comparison.RemovedPackages),
-		AlteredExecutables: changed.holding(d.own.inherited.AlteredExecutables, comparison.AlteredExecutables),
+		RemovedPackages:    changed.holding(comparison.RemovedPackages),
+		AlteredExecutables: changed.holding(comparison.AlteredExecutables),
 	}, nil
 }
 
@@ -153,13 +148,11 @@ func (d *Dir) deliverTrees(ctx context.Context, dir string) (verify.Installed, e
 
 // takeOver makes the winner's work in d, and then installs what the winner did.
 func (d *Dir) takeOver(ctx context.Context, winner *Dir, work ledger.Work) error {
-	changed, installed, err := winner.installed(ctx)
+	changed, _, err := winner.installed(ctx)
 	if err != nil {
 		return err
 	}
-	if d.origin == nil {
-		maps.DeleteFunc(changed, func(name string, _ packages.Listing) bool { return !d.mayTake(ctx, winner, name) })
-	}
+	maps.DeleteFunc(changed, func(name string, _ packages.Listing) bool { return !d.mayTake(ctx, winner, name) })
 	if err := work.Redo(d.Path(), d.preserve); err != nil || len(changed) == 0 {
 		return err
 	}
@@ -169,11 +162,7 @@ func (d *Dir) takeOver(ctx context.Context, winner *Dir, work ledger.Work) error
 			return fmt.Errorf("installing its packages in %s: %w", name, err)
 		}
 	}
-	if d.origin != nil {
-		d.own.inherited = installed
-		d.own.taken, err = d.takeSnapshot(ctx, d.Path(), snapshot.Undo)
-	}
-	return err
+	return nil
 }
 
 // mayTake reports whether the user's tree is as the winner first had it, and otherwise warns.
@@ -193,9 +182,6 @@ func (d *Dir) mayTake(ctx context.Context, winner *Dir, name string) bool {
 // takeTree brings about in d what a winner did to one tree, but for the files that its work has brought.
 func (d *Dir) takeTree(ctx context.Context, winner *Dir, name string, now packages.Listing, work ledger.Work) error {
 	move := moveOf(name, winner.Path(), d.Path())
-	if d.origin != nil {
-		return copyOver(ctx, move, now)
-	}
 	was := winner.own.given[name]
 	written, replaced := now.Beyond(was), packages.Listing{}
 	for inner := range was.Beyond(now) {
